@@ -57,6 +57,7 @@ def build_engine() -> bytes:
     )
     if done.returncode != 0:
         raise SystemExit("the engine did not build; docs/web.md says what it needs")
+    # Cargo prints a line of JSON for each thing that it has built, and the engine is the last.
     made = (json.loads(line).get("filenames", []) for line in done.stdout.splitlines())
     engines = [name for names in made for name in names if name.endswith(".wasm")]
     return Path(engines[-1]).read_bytes()
@@ -67,13 +68,14 @@ def text_of(path: Path) -> str:
 
 
 def allowed_scripts(own_script: str) -> str:
-    """The digests of the page's script and of the report's, whose frame has the page's policy."""
+    """The digests of the page's script and the report's: a frame inherits the page's policy."""
     digest = base64.b64encode(hashlib.sha256(own_script.encode()).digest()).decode()
     of_report = re.findall(r"'sha256-[^']+'", text_of(TOP / "src/output/page/page.html"))
     return " ".join([f"'sha256-{digest}'", *of_report])
 
 
 def page(engine: bytes) -> str:
+    """`page.html`, with each placeholder such as `/*style*/` replaced by its part."""
     script = "".join(text_of(HERE / "scripts" / name) for name in SCRIPTS)
     parts = {
         "digests": allowed_scripts(script),

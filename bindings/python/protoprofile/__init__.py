@@ -51,6 +51,7 @@ __all__ = [
 
 _LISTED_OCCURRENCES = 20
 _LISTED_DAMAGE = 3
+# `merge` holds no more profiles than this, so a generator of them needs little memory.
 _MERGED_AT_ONCE = 1000
 
 

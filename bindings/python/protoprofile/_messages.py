@@ -29,11 +29,12 @@ MessageClass = type[Message] | type[ProtoPlusMessage]
 
 
 def is_message(value: object) -> TypeGuard[Message]:
-    # The class is asked, since a pager answers for its first page when it is asked itself.
+    # The class is asked, since a pager of Google Cloud's passes any attribute on to its first page.
     return hasattr(type(value), "SerializePartialToString")
 
 
 def _is_proto_plus_class(value: object) -> bool:
+    # The metaclass of proto-plus has `pb`, which gives the class or message that is wrapped.
     return isinstance(value, type) and hasattr(type(value), "pb")
 
 

@@ -85,7 +85,7 @@ def _require_known(options: Mapping[str, object], known: frozenset[str]) -> None
             raise TypeError(f"unexpected keyword argument {keyword!r}; the options are {choices}")
 
 
-def _run_settings(options: RunOptions) -> dict[str, object]:
+def _unchecked_run_settings(options: RunOptions) -> dict[str, object]:
     return {
         "include": as_list(options.get("include")),
         "exclude": as_list(options.get("exclude")),
@@ -96,7 +96,7 @@ def _run_settings(options: RunOptions) -> dict[str, object]:
 def run_settings(options: RunOptions) -> dict[str, object]:
     """The `RunSettings` of the compiled half."""
     _require_known(options, RunOptions.__optional_keys__)
-    return _run_settings(options)
+    return _unchecked_run_settings(options)
 
 
 def _name_of(type_name: TypeName) -> str:
@@ -106,6 +106,7 @@ def _name_of(type_name: TypeName) -> str:
 
 
 def _common_class(messages: list[Message]) -> MessageClass:
+    """The class of the first messages of the sources. Only a diff has two, and they must agree."""
     first_name = _name_of(type(messages[0]))
     for message in messages:
         name = _name_of(type(message))
@@ -118,6 +119,7 @@ def _common_class(messages: list[Message]) -> MessageClass:
 
 
 def _schema(options: Options, types: list[TypeName], messages: list[Message]) -> LoadedSchema:
+    """The schema of the files that `options` name, and of every class and message in use."""
     classes = [given for given in types if not isinstance(given, str)]
     sets = []
     set_files = []
@@ -140,7 +142,7 @@ def _schema(options: Options, types: list[TypeName], messages: list[Message]) ->
 def read_settings(options: Options, *first_messages: Message | None) -> dict[str, object]:
     """The `ReadSettings` of the compiled half.
 
-    Each source has one of the `first_messages`, which is `None` if it is made of files or bytes.
+    `first_messages` has the first message object of each source, or `None` for files and bytes.
     """
     _require_known(options, Options.__optional_keys__)
     is_raw = options.get("raw", False)
@@ -157,7 +159,7 @@ def read_settings(options: Options, *first_messages: Message | None) -> dict[str
         root = _common_class(messages)
 
     settings: dict[str, object] = {}
-    # What a message has just been serialized to has no wrappers, whatever it may look like.
+    # If all sources are message objects, their bytes have no wrappers, whatever they look like.
     if len(messages) == len(first_messages):
         settings = {"framing": "none", "encoding": "binary", "compression": "none"}
     for keyword, value in options.items():
@@ -170,7 +172,7 @@ def read_settings(options: Options, *first_messages: Message | None) -> dict[str
     types = [*file_types.values(), *bytes_as.values(), *as_list(root)]
     return {
         "schema": _schema(options, types, messages),
-        "run": _run_settings(options),
-        # A number of NumPy's is an integer too.
+        "run": _unchecked_run_settings(options),
+        # `operator.index` turns NumPy's integers, which `json` refuses, into Python's.
         "options": json.dumps(settings, default=operator.index),
     }

@@ -21,6 +21,7 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     frame = call.excinfo.traceback[-1].frame
     # Pytest keeps each part of the condition in a local, so a result needs no name to be found.
     values = list(frame.f_locals.values())
+    # Of the globals, only those that the failed function names are looked at.
     values += [frame.f_globals.get(name) for name in frame.code.raw.co_names]
     # `isinstance` would run the code of a lazy proxy.
     results = [value for value in values if issubclass(type(value), Result)]

@@ -99,7 +99,7 @@ class Profile(_ResultWithPage):
 
     @property
     def rows(self) -> list[Row]:
-        """One row for each path: that of the JSON, with the bytes that are its own."""
+        """One row for each path, as in the JSON. Each also has its `own_bytes`."""
         own_sizes = {}
         for path, type_name, raw, compressed in json.loads(self._outcome.own_sizes()):
             own_sizes[path, type_name] = (raw, compressed)
@@ -171,7 +171,7 @@ class Diff(_ResultWithPage):
 
     @property
     def rows(self) -> list[DiffRow]:
-        """One row for each path that changed: that of the JSON, with the change that is its own."""
+        """One row for each path that changed, as in the JSON. Each also has `own_delta_bytes`."""
         own_changes = dict(json.loads(self._outcome.own_changes()))
         rows: list[DiffRow] = self.to_dict()["fields"]
         for row in rows:

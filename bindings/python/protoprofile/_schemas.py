@@ -18,7 +18,7 @@ _KEPT_SCHEMAS = 128
 
 @lru_cache(_KEPT_SCHEMAS)
 def _declared_types(root: Descriptor) -> set[Descriptor]:
-    """`root`, and the types that its fields lead to. Extensions may come later, so none is followed."""
+    """`root`, and the types that its fields lead to. It is cached, so it follows no extension."""
     found = set()
     pending = [root]
     while pending:
@@ -35,7 +35,7 @@ def _extendable_types(root: Descriptor) -> set[Descriptor]:
 
 
 def _files_of(root: Descriptor) -> FilesOfType:
-    """It looks for extensions in every call, since any import may have added one."""
+    """The files of `root`. They are not cached, since any import may have added an extension."""
     extending_files = set()
     seen: set[Descriptor] = set()
     pending = [root]
@@ -51,6 +51,7 @@ def _files_of(root: Descriptor) -> FilesOfType:
 
 @lru_cache(_KEPT_SCHEMAS)
 def _may_hold_any(root: Descriptor) -> bool:
+    """Whether an `Any` can lie in `root`. It can in any type that may have extensions."""
     return any(inner.full_name == _ANY or inner.is_extendable for inner in _declared_types(root))
 
 
@@ -67,7 +68,7 @@ def _inner_messages(message: Message) -> Iterator[Message]:
             yield from value
 
 
-def _packed_types(message: Message) -> list[Descriptor]:
+def _types_in_any_fields(message: Message) -> list[Descriptor]:
     """The types that the `Any` fields in `message` hold, as far as its pool knows them."""
     pool = descriptor_of(message).file.pool
     names = set()
@@ -94,7 +95,7 @@ def needed_files(
     types = [descriptor_of(message_class) for message_class in classes]
     for message in messages:
         types.append(descriptor_of(message))
-        types += _packed_types(message)
+        types += _types_in_any_fields(message)
     return tuple(_files_of(root) for root in dict.fromkeys(types))
 
 

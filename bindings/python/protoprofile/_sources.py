@@ -13,10 +13,10 @@ from ._native import Error
 from ._options import StrPath
 from ._results import Profile, View
 
-# About this much is handed over at a time. A message counts as more than its bytes, so that a run of
-# empty ones ends too.
+# About this much is handed to the compiled half at a time.
 _BATCH_BYTES = 1 << 18
-_BYTES_FOR_EACH = 32
+# A message counts as this much more than its bytes, so that a batch of empty ones ends too.
+_EXTRA_BYTES_PER_MESSAGE = 32
 
 
 class BinaryFile(Protocol):
@@ -83,15 +83,15 @@ def open_source(source: Source, role: str | None = None) -> OpenedSource:
         name = getattr(source, "name", None)
         if not isinstance(name, str) or not name:
             name = f"({role or 'stream'})"
-        return OpenedSource([StreamSource(name, partial(next, _batches(source, name)))])
+        return OpenedSource([StreamSource(name, partial(next, _chunk_lists(source, name)))])
     if isinstance(source, Iterable):
         return _open_iterable(iter(source), f"({role or 'messages'})")
     kinds = "a path, bytes, a binary file, a message, or an iterable of bytes, messages or paths"
     raise TypeError(f"a source is {kinds}, not {type(source).__name__}")
 
 
-def _batches(file: Any, name: str) -> Iterator[list[bytes]]:
-    """The chunks of a file, and then empty lists."""
+def _chunk_lists(file: Any, name: str) -> Iterator[list[bytes]]:
+    """Each chunk of a file as a list of one, and then empty lists, which mark its end."""
     first = _next_chunks(file.read)
     if not first and _position(file) > 0:
         raise Error(f"{name} stands at its end, so it gives no bytes; call seek(0) on it first")
@@ -101,7 +101,7 @@ def _batches(file: Any, name: str) -> Iterator[list[bytes]]:
 
 
 def _position(file: Any) -> int:
-    """It is 0 for a file that has no position, such as a pipe."""
+    """The position in `file`, or 0 if it has none, as a pipe does."""
     try:
         return int(file.tell())
     except (AttributeError, OSError):
@@ -116,17 +116,18 @@ def _next_chunks(read: Callable[[int], object]) -> list[bytes]:
 
 
 def _open_iterable(items: Iterator[Any], name: str) -> OpenedSource:
-    # The first item that is not `None` tells what the iterable holds.
+    # `None` stands for an empty message, so the first other item tells what the iterable holds.
+    # The items that are read to find it are put back.
     first = None
-    empty_rows = 0
+    leading_nones = 0
     for first in items:
         if first is not None:
             items = chain([first], items)
             break
-        empty_rows += 1
-    if first is None and empty_rows == 0:
+        leading_nones += 1
+    if first is None and leading_nones == 0:
         raise Error("the iterable is empty, so there is nothing to measure")
-    items = chain(repeat(None, empty_rows), items)
+    items = chain(repeat(None, leading_nones), items)
 
     if isinstance(first, str | os.PathLike):
         return OpenedSource([PathSource(os.fspath(path)) for path in items])
@@ -163,11 +164,12 @@ def _serialized(items: Iterator[object], message_class: type) -> Iterator[bytes]
 
 
 def _next_messages(messages: Iterator[bytes]) -> list[bytes]:
+    """The next batch of `messages`, which is empty at their end."""
     batch = []
     room = _BATCH_BYTES
     for message in messages:
         batch.append(message)
-        room -= len(message) + _BYTES_FOR_EACH
+        room -= len(message) + _EXTRA_BYTES_PER_MESSAGE
         if room <= 0:
             break
     return batch

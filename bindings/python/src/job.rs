@@ -1,5 +1,6 @@
-//! Work on a thread of its own. The calling thread waits without the GIL, heeds Ctrl-C, and runs
-//! all the Python code that the work needs. A database cursor may be used on no other thread.
+//! Work on a thread of its own. The calling thread waits without the GIL and heeds Ctrl-C. It also
+//! runs all the Python code that the work needs, since some sources, such as a database cursor, may
+//! be used on no other thread.
 
 use std::collections::VecDeque;
 use std::io;
@@ -23,9 +24,10 @@ const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(1);
 /// The work gets as much stack as the main thread of the command line has.
 const STACK_BYTES: usize = 8 << 20;
 
+/// What the work tells the calling thread.
 enum Event {
     Started(Progress),
-    /// The work waits for what the feed at this index gives next.
+    /// The work waits for the next bytes from the Python function at this index.
     Wants(usize, Sender<Vec<PyBackedBytes>>),
     Ended(thread::Result<Result<Outcome>>),
 }
@@ -33,7 +35,7 @@ enum Event {
 pub struct Job<'py> {
     py: Python<'py>,
     /// Python functions, each of which returns some more bytes, or an empty list at their end.
-    feeds: Vec<Bound<'py, PyAny>>,
+    functions: Vec<Bound<'py, PyAny>>,
     sender: Sender<Event>,
     events: Receiver<Event>,
 }
@@ -48,30 +50,31 @@ impl Caller {
     }
 }
 
-/// What one feed gives. Whenever it runs out, it asks the calling thread for more.
-pub struct Pieces {
-    feed: usize,
+/// The chunks of a file, or the messages, that one Python function gives. Whenever they run out, it
+/// asks the calling thread to call the function again.
+pub struct Feed {
+    function_index: usize,
     sender: Sender<Event>,
     waiting: VecDeque<PyBackedBytes>,
 }
 
-impl Pieces {
+impl Feed {
     fn ask_for_more(&mut self) -> io::Result<()> {
         /// A message is copied here, and again on its way to being a line of base64.
         const COPIES: usize = 6;
         let (reply, replies) = mpsc::channel();
-        let _ = self.sender.send(Event::Wants(self.feed, reply));
-        let Ok(pieces) = replies.recv() else {
+        let _ = self.sender.send(Event::Wants(self.function_index, reply));
+        let Ok(items) = replies.recv() else {
             return Err(io::Error::other("the caller has given up"));
         };
-        let bytes: usize = pieces.iter().map(|piece| piece.len()).sum();
+        let bytes: usize = items.iter().map(|item| item.len()).sum();
         require_memory(COPIES * bytes)?;
-        self.waiting = pieces.into();
+        self.waiting = items.into();
         Ok(())
     }
 }
 
-impl Iterator for Pieces {
+impl Iterator for Feed {
     type Item = io::Result<Vec<u8>>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -80,25 +83,26 @@ impl Iterator for Pieces {
         {
             return Some(Err(cause));
         }
-        let piece = self.waiting.pop_front()?;
-        Some(Ok(piece.to_vec()))
+        let item = self.waiting.pop_front()?;
+        Some(Ok(item.to_vec()))
     }
 }
 
 impl<'py> Job<'py> {
     pub fn new(py: Python<'py>) -> Self {
         let (sender, events) = mpsc::channel();
-        Self { py, feeds: Vec::new(), sender, events }
+        Self { py, functions: Vec::new(), sender, events }
     }
 
-    /// The pieces that the Python `function` gives, for any thread to take while the job runs.
-    pub fn pieces_of(&mut self, function: Bound<'py, PyAny>) -> Fuse<Pieces> {
-        let feed = self.feeds.len();
-        self.feeds.push(function);
-        Pieces { feed, sender: self.sender.clone(), waiting: VecDeque::new() }.fuse()
+    /// What the Python `function` gives, for any thread to take while the job runs.
+    pub fn feed_from(&mut self, function: Bound<'py, PyAny>) -> Fuse<Feed> {
+        let function_index = self.functions.len();
+        self.functions.push(function);
+        Feed { function_index, sender: self.sender.clone(), waiting: VecDeque::new() }.fuse()
     }
 
-    /// An exception from a feed or a signal ends the work, and is then raised as it is.
+    /// Runs `work`, and waits for it. An exception from a Python function or a signal ends the
+    /// work, and is then raised as it is.
     pub fn run(
         mut self,
         work: impl FnOnce(&Caller) -> Result<Outcome> + Send + 'static,
@@ -111,8 +115,7 @@ impl<'py> Job<'py> {
         })?;
         let mut progress = None;
         match self.serve(&mut progress) {
-            Ok(Ok(outcome)) => Ok(outcome?),
-            Ok(Err(panic)) => std::panic::resume_unwind(panic),
+            Ok(outcome) => Ok(outcome?),
             Err(exception) => {
                 self.cancel(progress);
                 Err(exception)
@@ -125,24 +128,24 @@ impl<'py> Job<'py> {
         self.py.detach(move || events.recv_timeout(timeout).ok())
     }
 
-    fn serve(
-        &mut self,
-        progress: &mut Option<Progress>,
-    ) -> PyResult<thread::Result<Result<Outcome>>> {
+    /// Answers the work until it ends, and returns its result. The outer error is Python's.
+    fn serve(&mut self, progress: &mut Option<Progress>) -> PyResult<Result<Outcome>> {
         loop {
             match self.next_event(TIME_BETWEEN_SIGNAL_CHECKS) {
                 Some(Event::Started(started)) => *progress = Some(started),
-                Some(Event::Wants(feed, reply)) => {
-                    let pieces = self.feeds[feed].call0()?.extract()?;
-                    let _ = reply.send(pieces);
+                Some(Event::Wants(index, reply)) => {
+                    let items = self.functions[index].call0()?.extract()?;
+                    let _ = reply.send(items);
                 }
-                Some(Event::Ended(ending)) => return Ok(ending),
+                Some(Event::Ended(Ok(outcome))) => return Ok(outcome),
+                Some(Event::Ended(Err(panic))) => std::panic::resume_unwind(panic),
                 None => {}
             }
             self.py.check_signals()?;
         }
     }
 
+    /// Cancels the work, and lets it clean up. A request for bytes gets no reply, and so fails.
     fn cancel(mut self, mut progress: Option<Progress>) {
         loop {
             if let Some(progress) = &progress {

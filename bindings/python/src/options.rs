@@ -28,6 +28,7 @@ impl LoadedSchema {
         protos: Vec<PathBuf>,
         proto_path: Vec<PathBuf>,
     ) -> Result<Self> {
+        // This fails if even the margin that the library keeps is not free.
         require_memory(0)?;
         let mut schema = Schema::new();
         for set in &sets {
@@ -54,12 +55,12 @@ impl RunSettings {
     /// The threads that were asked for, or fewer if the address space would not hold them.
     pub fn threads(&self) -> usize {
         /// glibc sets 128 MiB aside for the heap of a new thread. The rest is for its stack and data.
-        const BYTES_FOR_EACH: usize = 192 << 20;
+        const BYTES_PER_THREAD: usize = 192 << 20;
         let mut threads = self.threads;
         if threads == 0 {
             threads = std::thread::available_parallelism().map_or(1, usize::from);
         }
-        while threads > 1 && require_memory(threads.saturating_mul(BYTES_FOR_EACH)).is_err() {
+        while threads > 1 && require_memory(threads.saturating_mul(BYTES_PER_THREAD)).is_err() {
             threads /= 2;
         }
         threads
@@ -89,7 +90,8 @@ pub struct ReadSettings {
 
 impl ReadSettings {
     fn options(&self) -> Result<Options> {
-        // An error in a value then names its keyword, and no place in a text that the user never saw.
+        // The text is parsed in two steps, so that an error in a value names its keyword, and not a
+        // line and a column of JSON that the user never saw.
         let value: serde_json::Value =
             serde_json::from_str(&self.options).map_err(|error| Refusal(error.to_string()))?;
         serde_path_to_error::deserialize(value).map_err(|error| Refusal(error.to_string()))

@@ -67,7 +67,8 @@ impl FilesRead {
         self.add(&outcome.files_read.0);
     }
 
-    /// Begins to write the file at `path`, which is to hold the data of these `sources`, if any.
+    /// Begins to write the file at `path`, unless it is one of these files. A file that is to hold
+    /// the data of some `sources` is no more readable to others than they are.
     pub fn open_output(&self, path: &Path, sources: &[PathBuf]) -> Result<OutputFile> {
         Ok(OutputFile::create(path, &self.0, sources)?)
     }
@@ -89,7 +90,8 @@ impl Outcome {
         result.downcast_ref().ok_or(Refusal("this is another kind of result".into()))
     }
 
-    /// Asking for the warnings gives the errors in Python's words, which rendering would not.
+    /// An error if the result cannot be shown in this way. `render` would fail too, but only the
+    /// error of `warnings_for` can be put in Python's words.
     fn require_renderable(&self, rendering: &Rendering) -> Result<()> {
         self.result.warnings_for(rendering)?;
         Ok(())
@@ -130,8 +132,8 @@ impl Outcome {
 
     fn write(&self, py: Python, path: PathBuf, view: View) -> Result<()> {
         py.detach(|| {
-            let by_ending = Format::of_path(&path).unwrap_or(self.result.formats()[0]);
-            let rendering = view.rendering(by_ending)?;
+            let default_format = Format::of_path(&path).unwrap_or(self.result.formats()[0]);
+            let rendering = view.rendering(default_format)?;
             self.require_renderable(&rendering)?;
             let mut output = self.files_read.open_output(&path, &[])?;
             if let Err(cause) = self.result.render(&rendering, output.writer()) {

@@ -115,14 +115,14 @@ pub fn diff<'py>(
 }
 
 /// A budget file, with what it reads.
-struct Audit {
+struct OpenedBudgets {
     budgets: BudgetFile,
     schema: Schema,
     inputs: FileSet,
     files_read: FilesRead,
 }
 
-impl Audit {
+impl OpenedBudgets {
     /// Without `inputs`, those that the budget file names are read.
     fn open(path: &PathBuf, inputs: Vec<Location>, settings: &RunSettings) -> Result<Self> {
         let budgets = BudgetFile::read(path)?;
@@ -147,17 +147,17 @@ pub fn check<'py>(
     let inputs = locations(&mut job, sources);
     let baseline = baseline.map(|sources| locations(&mut job, sources));
     job.run(move |caller| {
-        let mut audit = Audit::open(&budget, inputs, &settings)?;
+        let mut opened = OpenedBudgets::open(&budget, inputs, &settings)?;
         let mut old = None;
         if let Some(locations) = baseline {
-            let files = settings.find(locations, audit.budgets.framing())?;
-            audit.files_read.add(files.paths());
+            let files = settings.find(locations, opened.budgets.framing())?;
+            opened.files_read.add(files.paths());
             old = Some(files);
         }
-        let profiler = Profiler::new(&audit.schema).threads(settings.threads());
+        let profiler = Profiler::new(&opened.schema).threads(settings.threads());
         caller.watch(&profiler);
-        let report = profiler.check(&audit.budgets, &audit.inputs, old.as_ref())?;
-        Ok(Outcome::new(report, audit.files_read))
+        let report = profiler.check(&opened.budgets, &opened.inputs, old.as_ref())?;
+        Ok(Outcome::new(report, opened.files_read))
     })
 }
 
@@ -171,10 +171,10 @@ pub fn baseline<'py>(
     let mut job = Job::new(py);
     let inputs = locations(&mut job, sources);
     job.run(move |caller| {
-        let audit = Audit::open(&budget, inputs, &settings)?;
-        let profiler = Profiler::new(&audit.schema).threads(settings.threads());
+        let opened = OpenedBudgets::open(&budget, inputs, &settings)?;
+        let profiler = Profiler::new(&opened.schema).threads(settings.threads());
         caller.watch(&profiler);
-        Ok(Outcome::new(profiler.baseline_for(&audit.budgets, &audit.inputs)?, audit.files_read))
+        Ok(Outcome::new(profiler.baseline_for(&opened.budgets, &opened.inputs)?, opened.files_read))
     })
 }
 

@@ -9,7 +9,7 @@ use protoprofile::Location;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::job::{Job, Pieces};
+use crate::job::{Feed, Job};
 
 /// Each variant is a class of `_sources.py`, and is recognised by its attributes.
 #[derive(FromPyObject)]
@@ -32,7 +32,7 @@ impl AsRef<[u8]> for SharedBytes {
 
 /// Reads the chunks of a Python file, end to end.
 struct ChunkReader {
-    chunks: Fuse<Pieces>,
+    chunks: Fuse<Feed>,
     current: Cursor<Vec<u8>>,
 }
 
@@ -56,11 +56,11 @@ fn location<'py>(job: &mut Job<'py>, source: Source<'py>) -> Location {
             Location::seekable(name, size, move || Cursor::new(shared.clone()))
         }
         Source::Stream { name, next_chunks } => {
-            let chunks = job.pieces_of(next_chunks);
+            let chunks = job.feed_from(next_chunks);
             Location::reader(name, ChunkReader { chunks, current: Cursor::default() })
         }
         Source::Messages { name, next_messages } => {
-            Location::messages(name, job.pieces_of(next_messages))
+            Location::messages(name, job.feed_from(next_messages))
         }
     }
 }

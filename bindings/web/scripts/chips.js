@@ -1,4 +1,4 @@
-// A chip for each side and for each schema, with a button that removes it.
+// The list of what is open. Each side and each schema has a chip: its name, and a button that removes it.
 
 /** @param {Side} side */
 function namesOf(side) {
@@ -21,6 +21,7 @@ function removeOldSide() {
   takeStep("sides", { isDiff: false });
 }
 
+/** Removes the newer side. That leaves the old side of a diff, or else the report of earlier files, or else nothing. */
 function removeSide() {
   const { side, last, isDiff } = currentView();
   if (isDiff) takeStep("sides", { side: last, last: side, isDiff: false });
@@ -30,7 +31,7 @@ function removeSide() {
 
 /** @param {number} index */
 function removeSchema(index) {
-  // Only a schema that has just been added comes before a built-in type that fits better.
+  // The change "schemas" would use the remaining schemas even where a built-in type fits better.
   takeStep("files", { schemas: currentView().schemas.toSpliced(index, 1) });
 }
 

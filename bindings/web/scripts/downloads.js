@@ -7,7 +7,10 @@ function drawDownloads() {
   for (const button of downloadButtons) button.disabled = !formats.includes(button.value);
 }
 
-/** While a step runs the download waits, so that it has the key that was just typed. @param {string} format which is also the ending of the file */
+/**
+ * A download waits for any step that runs, so that it has the key that was just typed.
+ * @param {string} format which is also the ending of the file
+ */
 function askForDownload(format) {
   state.waitingDownload = format;
   if (!state.step) startWaitingDownload();

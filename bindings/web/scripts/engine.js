@@ -1,4 +1,4 @@
-// The engine in its worker.
+// The page's end of the engine, which is the library as WebAssembly. `worker/worker.js` is the other end.
 
 /** The page holds the engine gzipped and in base64. */
 async function compileEngine() {
@@ -30,7 +30,7 @@ function filesFor(request) {
 /** One worker, which holds one result. Its memory is given back when it is stopped. */
 class Engine {
   #worker = new Worker(workerAddress);
-  /** Requests are answered one at a time. @type {Promise<unknown>} */
+  /** The last request. The next waits for it, so they are answered one at a time. @type {Promise<unknown>} */
   #last = compiledEngine;
 
   /**

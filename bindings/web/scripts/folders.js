@@ -1,7 +1,8 @@
 // The files beneath a dropped folder, each named by its path. Hidden ones are left out.
 
 /**
- * Only Chromium has handles. It needs them, since it lists no entries for a page that was opened from a disk.
+ * Browsers have two ways to list a folder: handles and entries. Only Chromium has handles, and it needs them, since it
+ * lists no entries for a page that was opened from a disk.
  * @param {DataTransferItem & {getAsFileSystemHandle?: () => Promise<FileSystemHandle>}} dropped
  * @param {FileSystemEntry} entry
  */

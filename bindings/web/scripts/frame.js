@@ -4,7 +4,10 @@ function reportFrame() {
   return /** @type {HTMLIFrameElement} */ (byId("report"));
 }
 
-/** Each page gets a new frame. Otherwise the browser's Back would lead to a report that the toolbar is not about. @param {string} page */
+/**
+ * Shows a report in a new frame. In the same frame, the browser's Back would lead to the report of other files.
+ * @param {string} page
+ */
 function loadFrame(page) {
   const frame = Object.assign(document.createElement("iframe"), { id: "report", title: "Sizes by field", srcdoc: page });
   frame.onload = finishLoading;
@@ -23,7 +26,10 @@ function finishLoading() {
   if (document.activeElement === byId("open")) reportFrame().focus();
 }
 
-/** @param {MessageEvent<{theme?: string, search?: string, hash?: string, isStep?: boolean}>} event */
+/**
+ * The `hash` is the place in the report. With `isStep`, it gets an entry of its own in the browser's history.
+ * @param {MessageEvent<{theme?: string, search?: string, hash?: string, isStep?: boolean}>} event
+ */
 function hearFrame({ source, data }) {
   if (source !== reportFrame().contentWindow) return;
   state.theme = data.theme ?? state.theme;
@@ -35,7 +41,7 @@ function hearFrame({ source, data }) {
   else history.replaceState(place, "");
 }
 
-/** Back and Forward move within the report. A place in an earlier report stands for the whole of this one. */
+/** Back and Forward move within the report. An entry from an earlier report leads to the top of this one. */
 function followHistory() {
   const hash = history.state?.frameId === state.frameId ? history.state.hash : "";
   reportFrame().contentWindow?.postMessage({ hash }, "*");

@@ -18,7 +18,7 @@ function pick(way) {
 async function droppedItem(dropped) {
   const entry = dropped.webkitGetAsEntry();
   if (entry?.isDirectory) return { name: entry.name, isFolder: true, files: await filesInFolder(dropped, entry) };
-  // A file that comes from a report's frame is of that window's class, and the engine looks for this one's.
+  // A file that is dropped on the report's frame is no `instanceof` this window's `File`, which `filesFor` tests.
   const file = /** @type {File} */ (dropped.getAsFile());
   return fileItem(new File([file], file.name, { lastModified: file.lastModified }));
 }

@@ -10,7 +10,7 @@ const widthMenu = menuById("width");
 const typeMenu = menuById("type");
 const costMenu = menuById("cost");
 const ownKey = /** @type {HTMLInputElement} */ (byId("own-key"));
-/** No key and no type has a space at its start. */
+/** The values of "Another key…" and "No schema". No real key or type begins with a space. */
 const OWN_KEY = " own";
 const RAW = " raw";
 

@@ -37,14 +37,14 @@ async function sortItems(sorter, way, items) {
   return { inputs, schemas };
 }
 
-/** A schema is read again at each step, and may have been edited by then. @param {File} file */
+/** Schemas are copied, since each step reads them again and the file may be edited by then. @param {File} file */
 async function copyInMemory(file) {
   return new File([await file.arrayBuffer()], file.name);
 }
 
 /**
- * A schema takes the place of one whose types it all defines. If they have one name, a single type is enough, or that the earlier
- * could not be used.
+ * Whether `later` takes the place of `earlier`. It does if it defines all of that one's types. If the two have the
+ * same name, it is enough that they share one type, or that `earlier` could not be used at all.
  * @param {Schema} later @param {Schema} earlier
  */
 function isNewVersion(later, earlier) {

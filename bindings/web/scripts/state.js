@@ -12,16 +12,16 @@ const EMPTY_VIEW = {
 };
 
 const state = {
-  /** That of the result, unless files have been given since that could not be measured. @type {View} */
+  /** The view of the result, or else that of later files which could not be measured. @type {View} */
   view: EMPTY_VIEW,
   /** What the frame shows. Only a step that succeeds replaces it. @type {Result | null} */
   result: null,
-  /** @type {Step | null} */
+  /** The step that is running. @type {Step | null} */
   step: null,
   /** The engines that are telling schemas from inputs. @type {Set<Engine>} */
   sorters: new Set(),
   isFrameLoading: false,
-  /** It marks the steps in the browser's history that were taken in this report. */
+  /** Tells this report's entries in the browser's history from those of earlier reports. */
   frameId: 0,
   /** Why the last step has failed. */
   error: "",
@@ -30,7 +30,7 @@ const state = {
   /** The index of the key that is typed rather than chosen. @type {number | null} */
   typedKey: null,
   showsValues: false,
-  /** These two are the report's. They are kept here, since each result is a new page. */
+  /** The report's theme and search. They are kept here, since each result is a new page. */
   theme: "",
   search: "",
 };

@@ -18,7 +18,10 @@ function problemLine({ problems }) {
   return element("li", line);
 }
 
-/** A line for each schema that defines a type of an earlier one. Many sets share Google's types. @param {Schema[]} schemas */
+/**
+ * A line for each schema that defines a type of an earlier one. Google's types do not count, since many sets have them.
+ * @param {Schema[]} schemas
+ */
 function overlapLines(schemas) {
   /** @type {Map<string, Schema>} */
   const schemaByType = new Map();

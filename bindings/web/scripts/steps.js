@@ -1,4 +1,5 @@
-// Measuring a view. The last result stays until a step has succeeded.
+// Each change that the user makes starts a step, which measures the changed view in an engine of its own. The last
+// result stays until a step has succeeded.
 
 /** Whether a change has brought files or schemas, to which the choices may not apply. @param {Change} change */
 function bringsFiles(change) {

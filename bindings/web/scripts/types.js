@@ -23,18 +23,21 @@
  */
 
 /**
- * What one chip stands for. Its files are copies in memory.
+ * A file, an archive or a folder that was added as a schema. Its files are copies in memory.
  * @typedef {{name: string, files: File[], types: string[], problems: string[]}} Schema
  */
 
 /** @typedef {{keys: string[], width: string, type: string | null, raw: boolean, cost: string | null, ignoresSchemas: boolean}} Choices */
 
-/** @typedef {{choices: Choices, schemas: string}} Reading */
+/**
+ * How a result was read. `schemas` is their fingerprint.
+ * @typedef {{choices: Choices, schemas: string}} Reading
+ */
 
 /**
  * All that the toolbar shows. A view is never changed, so an earlier one can be gone back to.
  * @typedef {object} View
- * @property {Side | null} side
+ * @property {Side | null} side the files that are open. In a diff it is the new side
  * @property {Side | null} last what was open before. In a diff it is the old side
  * @property {boolean} isDiff
  * @property {Schema[]} schemas
@@ -61,7 +64,7 @@
  * @property {[string, string][]} keys
  * @property {string[]} formats those that can be downloaded
  * @property {string[]} warnings the damage, and then the result's warnings
- * @property {string[]} notices why a side was not read as the toolbar asked
+ * @property {string[]} notices why files that have changed on disk were not read as the menus ask
  * @property {{tables: Table[], notes: string[]} | null} values
  */
 

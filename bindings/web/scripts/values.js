@@ -4,6 +4,7 @@
 function tableRow(tag, cells, headings) {
   const row = element("tr", "");
   for (const [column, text] of cells.entries()) {
+    // The column of bars is the one without a heading.
     const isBar = headings[column] === "";
     row.append(element(tag, text, isBar ? "bar" : ""));
   }

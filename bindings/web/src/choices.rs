@@ -1,4 +1,4 @@
-//! What the menus say.
+//! What the user has chosen in the page's menus.
 
 use protoprofile::{Cost, Options};
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ pub struct Choices {
     pub root_type: Option<String>,
     pub raw: bool,
     pub cost: Option<Cost>,
-    /// Whether the best fit is a built-in type, which the user's schemas would hide.
+    /// Whether the user's schemas are put aside, since a built-in type fits the input better.
     #[serde(rename = "ignoresSchemas")]
     pub ignores_schemas: bool,
 }
@@ -46,13 +46,14 @@ impl Choices {
         self.root_type.is_some() || self.raw || !self.keys.is_empty()
     }
 
-    /// Clears the keys, such as `2.1`, that have every field go by its number.
+    /// Clears the keys of field numbers, such as `2.1`, which keep the type from being detected.
     pub fn clear_numbered_keys(&mut self) {
         self.keys.retain(|key| !key.starts_with(|first: char| first.is_ascii_digit()));
     }
 
-    /// These choices, and then ever fewer of them. The last has no key and no cost.
-    pub fn and_fewer(&self) -> Vec<Self> {
+    /// The choices to try in turn: these, then each key alone, then no key, and last no cost
+    /// either.
+    pub fn with_fallbacks(&self) -> Vec<Self> {
         let mut all = vec![self.clone()];
         for key in &self.keys {
             all.push(Self { keys: vec![key.clone()], ..self.clone() });

@@ -9,7 +9,7 @@ use crate::side::fingerprint;
 use crate::wording::Failure;
 
 const DESCRIPTOR_SET: &str = "google.protobuf.FileDescriptorSet";
-/// An app bundle or a jar is an archive too, but is measured whatever it holds.
+/// The archives that count as a schema if they hold one. An app bundle or a jar never does.
 const ARCHIVE_ENDINGS: [&str; 4] = [".zip", ".tar", ".tar.gz", ".tgz"];
 
 /// The files and folders that were given together.
@@ -19,12 +19,13 @@ pub struct Given {
     items: Vec<Item>,
 }
 
+/// How the user has given the items, which decides which of them are schemas.
 #[derive(Deserialize, Clone, Copy, PartialEq)]
 #[serde(rename_all = "camelCase")]
 enum Way {
-    /// What is in each item says whether it is a schema.
+    /// An item is a schema if its name or its content says so.
     Dropped,
-    /// Only what is named as a schema is one. So a descriptor set can be measured too.
+    /// An item is a schema only if its name says so. In this way a descriptor set can be measured.
     Opened,
     AddedAsSchema,
 }
@@ -53,6 +54,7 @@ impl Given {
 }
 
 impl Item {
+    /// A folder is always taken for a schema.
     fn sort(&self, way: Way) -> Result<Sorted, Failure> {
         let mut files = self.files.clone();
         if self.is_folder {

@@ -36,7 +36,8 @@ enum Request {
     Measure(Question),
     /// The result as the page that the frame shows.
     Show,
-    /// The result in the `format` of this name, as the command writes it. It answers `question`.
+    /// The result in the `format` of this name, as the command writes it. `question` is the one
+    /// that was measured, since some formats need it to be measured again.
     Download { format: String, question: Question },
     /// The result in the form that a later diff can use in place of its files.
     Save,

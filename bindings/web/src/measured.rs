@@ -26,9 +26,10 @@ pub struct Summary {
     keys: Vec<(String, String)>,
     /// The names of the formats that the result has.
     formats: Vec<&'static str>,
-    /// The damage, and then the warnings. The tables of values cover the report, which lists them.
+    /// The damage, and then the warnings. The report lists them too, but the tables of values hide
+    /// it.
     warnings: Vec<String>,
-    /// Why a side was not read as the toolbar asked.
+    /// Why files that have changed on disk were not read as the menus ask.
     notices: Vec<String>,
     values: Option<TextTables>,
 }
@@ -64,7 +65,8 @@ impl Measured {
         Summary { reading, keys, formats, warnings, notices, values }
     }
 
-    /// The keys of a diff have applied to one of its sides before, or have just been chosen.
+    /// Whether each key has found something to split. A diff always passes, since its keys have
+    /// either applied to one of its sides before, or have just been chosen.
     pub fn keys_apply(&self) -> bool {
         match self {
             Self::Profile(profile) => profile.keys_apply(),
@@ -94,7 +96,8 @@ impl Measured {
         }
     }
 
-    /// A result that was read from a JSON report holds too little for a saved profile.
+    /// Writes a saved profile. A result that was read from a JSON report holds too little for one,
+    /// and is written as JSON again.
     pub fn save(&self, out: &mut dyn Write) -> Result<(), Failure> {
         let format = if self.has_format(Format::Sizes) { Format::Sizes } else { Format::Json };
         self.render(format, &Controls, out)

@@ -12,8 +12,9 @@ use crate::wording::Failure;
 #[derive(Deserialize)]
 pub struct Question {
     change: Change,
+    /// The files to measure. In a diff they are the new side.
     side: Side,
-    /// If there is one, the question is a diff.
+    /// The old side, if the question is a diff.
     old: Option<Side>,
     schemas: Vec<SchemaSource>,
     choices: Choices,
@@ -33,7 +34,8 @@ enum Change {
 }
 
 impl Question {
-    /// There are none if the input cannot be read. Measuring then says why.
+    /// The types for the menu, best fit first. There are none if the input cannot be read, and
+    /// measuring then says why.
     pub fn type_names(&self) -> Vec<String> {
         let Ok(schema) = schemas::load(&self.schemas) else { return Vec::new() };
         self.types(&schema).into_iter().map(|listed| listed.name).collect()
@@ -47,14 +49,15 @@ impl Question {
         list.types().to_vec()
     }
 
-    /// The most fields of the input that a type which fits it recognises.
+    /// How many fields of the input the best type of `schema` recognises, if any type fits.
     fn best_fit(&self, schema: &Schema) -> Option<usize> {
         let scores = self.types(schema).into_iter().filter_map(|listed| listed.score);
         scores.filter(|score| score.fits).map(|score| score.fields).max()
     }
 
-    /// Schemas outlive the files that they were given for, so they must not hide a built-in type that
-    /// fits later files better. A schema or a type that the user has just chosen is always used.
+    /// Whether to put the user's schemas aside. They stay on the page when other files are opened,
+    /// and must not hide a built-in type that fits those better. But a schema or a type that the
+    /// user has just chosen is always used.
     fn ignores_schemas(&self, schema: &Schema) -> bool {
         match self.change {
             Change::Sides | Change::Choice => self.choices.ignores_schemas,
@@ -70,7 +73,8 @@ impl Question {
         self.old.iter().chain([&self.side])
     }
 
-    /// A sentence for each way in which a file that was written again has overruled the toolbar.
+    /// What to tell the user if a file has changed on disk, so that its saved result had to do.
+    /// `used` is how the question was measured.
     pub fn notices(&self, used: &Reading) -> Vec<String> {
         let mut notices = Vec::new();
         for side in self.sides() {
@@ -97,7 +101,7 @@ impl Question {
         if matches!(self.change, Change::Choice | Change::Sides) {
             return self.measure_with(&schema, choices);
         }
-        let mut attempts = choices.and_fewer();
+        let mut attempts = choices.with_fallbacks();
         let plainest = attempts.pop().unwrap_or(choices);
         for attempt in attempts {
             if let Ok((measured, reading)) = self.measure_with(&schema, attempt)
@@ -109,13 +113,14 @@ impl Question {
         self.measure_with(&schema, plainest)
     }
 
-    /// The input as the command counts it for `format`, if that may differ from the kept result. For
-    /// people, the command leaves the fields out of a long timeline, but the page keeps them to zoom into.
+    /// Measures a timeline again for a download, or returns `None` if the kept result will do. In a
+    /// `format` for people, the command leaves the fields out of a long timeline, whereas the kept
+    /// result has them to zoom into.
     pub fn overview_for(&self, format: Format) -> Result<Option<Measured>, Failure> {
         if format.is_for_programs() || !self.choices.has_time() || self.old.is_some() {
             return Ok(None);
         }
-        // A file that has been written again can only be had as it was kept.
+        // If a file has changed on disk, only the kept result is left.
         let Ok(files) = self.side.files() else { return Ok(None) };
         let schema = if self.choices.ignores_schemas {
             Schema::new()
@@ -129,7 +134,8 @@ impl Question {
         Ok(Some(Measured::Profile(Box::new(profile))))
     }
 
-    /// The choices, without those that would have the input read as what it no longer is.
+    /// The choices to measure with first. After a change of files, schemas or type, this clears the
+    /// earlier choices that would keep the input from being read as its best type.
     fn starting_choices(&self, schema: &Schema) -> Choices {
         let mut choices = self.choices.clone();
         choices.ignores_schemas = self.ignores_schemas(schema);
@@ -140,6 +146,8 @@ impl Question {
                 choices.clear_numbered_keys();
             }
             Change::Files | Change::Schemas if choices.could_decide_type() => {
+                // A chosen type stays only if it fits. Reading by numbers ends once there is a new
+                // schema, or any type that fits.
                 let mut fitting = self.types(schema);
                 fitting.retain(|listed| listed.score.is_some_and(|score| score.fits));
                 if !fitting.iter().any(|listed| Some(&listed.name) == choices.root_type.as_ref()) {
@@ -151,6 +159,8 @@ impl Question {
                 }
             }
             Change::Sides => {
+                // A side whose files have changed can be compared only with the choices that it
+                // had.
                 if let Some(fixed) = self.sides().find_map(Side::fixed_reading) {
                     choices = fixed.choices.clone();
                 }
@@ -176,6 +186,7 @@ impl Question {
             let new = self.side.to_compare(&reading)?;
             return Ok((Measured::Diff(Box::new(profiler.diff(&old, &new, None)?)), reading));
         }
+        // Unchanged files are read again, and the saved result is only for those that have changed.
         let files = match self.side.fixed_reading() {
             Some(_) => self.side.saved_or_files(&reading)?,
             None => self.side.files()?,

@@ -32,7 +32,8 @@ pub struct SchemaSource {
 pub struct Description {
     /// The names of its files.
     names: Vec<String>,
-    /// The message types that it defines, which tell a new version from another file of its name.
+    /// The message types that it defines. By those the page tells whether it replaces an earlier
+    /// one.
     types: Vec<String>,
     /// Why each file that is left out cannot be used.
     problems: Vec<String>,
@@ -69,7 +70,8 @@ pub fn load(sources: &[SchemaSource]) -> Result<Schema, Failure> {
 #[derive(Default)]
 struct Loader {
     schema: Schema,
-    /// The `.proto` files since the last descriptor set. They go in together, to find their imports.
+    /// The name and text of each `.proto` file since the last descriptor set. They go in together,
+    /// so that they find their imports.
     waiting_protos: Vec<(String, Vec<u8>)>,
     has_files: bool,
     problems: Vec<String>,
@@ -92,18 +94,21 @@ impl Loader {
         }
     }
 
+    /// A file is first tried in a schema of its own, so that a mistake in it cannot fail the others.
     fn try_to_add(&mut self, file: (String, Vec<u8>)) -> Result<(), Failure> {
         let (name, bytes) = &file;
-        let Err(error) = Schema::new().add_descriptor_set(bytes) else {
-            self.add_waiting_protos()?;
-            return Ok(self.schema.add_descriptor_set(bytes)?);
-        };
-        if !has_ending(name, &[PROTO_ENDING]) {
-            return Err(Failure(format!("{name}: {}", Failure::from(error).0)));
+        let as_descriptor_set = Schema::new().add_descriptor_set(bytes);
+        match as_descriptor_set {
+            Ok(()) => {
+                self.add_waiting_protos()?;
+                self.schema.add_descriptor_set(bytes)?;
+            }
+            Err(_) if has_ending(name, &[PROTO_ENDING]) => {
+                Schema::new().add_proto_texts(std::slice::from_ref(&file))?;
+                self.waiting_protos.push(file);
+            }
+            Err(error) => return Err(Failure(format!("{name}: {}", Failure::from(error).0))),
         }
-        // The file is first parsed alone, so that a mistake in it cannot fail the others.
-        Schema::new().add_proto_texts(std::slice::from_ref(&file))?;
-        self.waiting_protos.push(file);
         Ok(())
     }
 

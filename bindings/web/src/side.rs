@@ -1,4 +1,4 @@
-//! The inputs that were given together, and their result as it was last measured.
+//! A side is the inputs that were given together, with their result as it was last measured.
 //!
 //! A file may be written again after it was dropped. Chromium then refuses to read it, and Firefox
 //! reads the new bytes up to the old size. A fingerprint tells both from a file that is unchanged.
@@ -28,6 +28,7 @@ struct Input {
     fingerprint: String,
 }
 
+/// The result of a side, as a saved profile or a JSON report, and how it was read.
 #[derive(Deserialize)]
 struct Saved {
     file: GivenFile,
@@ -92,7 +93,8 @@ impl Side {
         }
     }
 
-    /// The reading of its saved result, if its files can no longer be read in any other way.
+    /// How its saved result was read, if a file has changed since. That result is then all that is
+    /// left of the side, so it can be had with no other reading.
     pub fn fixed_reading(&self) -> Option<&Reading> {
         self.changed_name()?;
         Some(&self.saved.as_ref()?.reading)

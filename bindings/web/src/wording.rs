@@ -28,7 +28,7 @@ impl Wording for Controls {
 fn menu(label: &str, choice: Option<&str>) -> String {
     match choice {
         Some(choice) => format!("{label} “{choice}”"),
-        // The library's sentences may say to give it, to correct it or to choose with it.
+        // This must fit any of the library's sentences, such as "give …" or "choose with …".
         None => format!("the “{label}” option"),
     }
 }

@@ -1,4 +1,7 @@
 // Runs the engine off the page's thread. `engine.js` is the other end of its messages.
+//
+// The engine reads little at a time, and a browser is slow to start a read. So the worker reads a larger piece of
+// a file and serves the engine from that. It holds one piece at a time.
 
 /**
  * What lets the engine wait for a promise, in a browser that has it. A file is then streamed, so that the browser
@@ -7,20 +10,20 @@
  */
 const { Suspending, promising } = /** @type {any} */ ("ReadableStreamBYOBReader" in self ? WebAssembly : {});
 const STREAMED_PIECE_BYTES = 1 << 20;
-/** Only the last piece of a file is kept. Without a stream they grow, since each read is slow to start. */
+/** Without a stream, pieces grow from this size for as long as a file is read in order. */
 const FIRST_PIECE_BYTES = 256 << 10;
 const MAX_PIECE_BYTES = 16 << 20;
 const PROGRESS_BYTES = 8 << 20;
 /**
  * Chromium keeps a copy of each piece until it collects garbage, and does not count those copies as a reason to.
- * A buffer of this many times the piece is a reason, and takes no memory, since nothing touches it.
+ * So each piece comes with an unused buffer of this many times its size. That counts as a reason, but takes no memory.
  */
 const BALLAST = 8;
 
 /** The request, and then the files that it names. @type {Blob[]} */
 let files = [];
 /**
- * The `stream` goes on where the piece ends.
+ * The piece that was read last. Its `stream`, if it has one, goes on where it ends.
  * @typedef {{file: Blob | null, start: number, bytes: Uint8Array<ArrayBuffer>}} Bytes
  * @type {Bytes & {ballast?: ArrayBuffer, stream?: ReadableStreamBYOBReader}}
  */
@@ -74,6 +77,7 @@ function readFile(index, offset, address, length) {
   const bytes = piece.bytes.subarray(within, within + (length >>> 0));
   memoryAt(address, length).set(bytes);
   unreportedBytes += bytes.length;
+  // File 0 is the request, whose progress is not shown.
   if (index > 0 && (offset === 0 || unreportedBytes > PROGRESS_BYTES)) {
     unreportedBytes = 0;
     postMessage({ reading: { index, offset } });
@@ -81,7 +85,10 @@ function readFile(index, offset, address, length) {
   return bytes.length;
 }
 
-/** @param {number} index @param {number} offset @param {number} address @param {number} length */
+/**
+ * As `readFile`, but a read that goes on where the piece ends waits for the stream.
+ * @param {number} index @param {number} offset @param {number} address @param {number} length
+ */
 function streamFile(index, offset, address, length) {
   const file = files[index];
   const read = () => readFile(index, offset, address, length);
