@@ -10,7 +10,7 @@ use super::error::{Error, Result};
 /// A glob over the names of files, read as in a `.gitignore`.
 ///
 /// `*` stays within a folder, and `**` crosses any number. A glob that matches a folder covers all
-/// in it, and one without a slash matches at any depth.
+/// in it. One without a slash matches at any depth, and `./name` or `/name` only at the top.
 #[derive(Debug, Clone)]
 pub struct NameGlob {
     text: String,
@@ -23,8 +23,16 @@ impl FromStr for NameGlob {
 
     fn from_str(text: &str) -> Result<Self> {
         let text = text.replace('\\', "/");
-        let glob = Self::anchored(text.trim_start_matches("./").trim_end_matches('/'))?;
-        Ok(Self { is_at_any_depth: !glob.text.contains('/'), ..glob })
+        let text = text.trim_end_matches('/');
+        let glob = Self::anchored(text.trim_start_matches("./").trim_start_matches('/'))?;
+        if !text.contains('/') {
+            return Ok(Self { is_at_any_depth: true, ..glob });
+        }
+        // A glob is stored as its text, which needs a slash to be read in the same way again.
+        if !glob.text.contains('/') {
+            return Ok(Self { text: format!("./{}", glob.text), ..glob });
+        }
+        Ok(glob)
     }
 }
 
@@ -95,5 +103,28 @@ impl NameGlobs {
 
     pub fn any_covers(&self, name: &str) -> bool {
         !self.covering(name).is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_leading_slash_keeps_a_glob_at_the_top_also_once_it_is_stored() {
+        for (text, covers_nested) in [
+            ("a.pb", true),
+            ("a.pb/", true),
+            ("./a.pb", false),
+            ("/a.pb", false),
+            (".\\*.pb", false),
+        ] {
+            let glob: NameGlob = text.parse().unwrap();
+            let stored: NameGlob = glob.to_string().parse().unwrap();
+            for glob in [glob, stored] {
+                assert!(glob.covers("a.pb"), "{text}");
+                assert_eq!(glob.covers("sub/a.pb"), covers_nested, "{text}");
+            }
+        }
     }
 }
