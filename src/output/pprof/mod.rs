@@ -4,9 +4,10 @@ mod stacks;
 
 use std::io::{self, BufWriter, Write};
 
-use ahash::AHashMap;
+use ahash::RandomState;
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use indexmap::IndexSet;
 use prost::Message;
 
 use self::stacks::Stacks;
@@ -135,17 +136,12 @@ pub fn write(
 
 /// The string table of a pprof.
 #[derive(Default)]
-struct Strings<'a> {
-    in_order: Vec<&'a str>,
-    indexes: AHashMap<&'a str, u64>,
-}
+struct Strings<'a>(IndexSet<&'a str, RandomState>);
 
 impl<'a> Strings<'a> {
     fn index(&mut self, text: &'a str) -> u64 {
-        *self.indexes.entry(text).or_insert_with(|| {
-            self.in_order.push(text);
-            self.in_order.len() as u64 - 1
-        })
+        let (index, _) = self.0.insert_full(text);
+        index as u64
     }
 }
 
@@ -203,7 +199,7 @@ fn encode(
     let scalars = ScalarFields {
         comments: comments.iter().map(|comment| strings.index(comment)).collect(),
         time_nanos: rendering.time_nanos,
-        strings: strings.in_order.into_iter().map(str::to_owned).collect(),
+        strings: strings.0.into_iter().map(str::to_owned).collect(),
     };
     out.write_all(&scalars.encode_to_vec())
 }

@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
-use ahash::{AHashMap, RandomState};
-use hashbrown::HashTable;
+use ahash::RandomState;
+use indexmap::IndexSet;
 
 use crate::count::tally::{Figures, Histogram};
 use crate::output::format::Frames;
@@ -42,14 +42,10 @@ pub struct SampledStack {
 #[derive(Default)]
 pub struct Stacks {
     /// A frame's id is its index plus 1.
-    pub frames: Vec<Frame>,
+    pub frames: IndexSet<Frame, RandomState>,
     pub samples: Vec<SampledStack>,
-    /// The hash and the id of each frame.
-    frame_ids: HashTable<(u64, u32)>,
-    hasher: RandomState,
     /// A stack's id is its index here plus 1.
-    links: Vec<Link>,
-    stack_ids: AHashMap<Link, u32>,
+    links: IndexSet<Link, RandomState>,
 }
 
 /// A stack, as the ids of its innermost frame and of the stack without that frame.
@@ -191,25 +187,11 @@ impl Stacks {
         self.extend(kept, Frame::named(format!("{omitted} frames omitted")))
     }
 
-    fn id_of(&mut self, frame: Frame) -> u32 {
-        let hash = self.hasher.hash_one(&frame);
-        let is_same =
-            |&(other, id): &(u64, u32)| other == hash && self.frames[id as usize - 1] == frame;
-        if let Some(&(_, id)) = self.frame_ids.find(hash, is_same) {
-            return id;
-        }
-        self.frames.push(frame);
-        let id = self.frames.len() as u32;
-        self.frame_ids.insert_unique(hash, (hash, id), |&(hash, _)| hash);
-        id
-    }
-
     fn extend(&mut self, stack: u32, frame: Frame) -> u32 {
-        let link = Link { outer_stack: stack, frame: self.id_of(frame) };
-        *self.stack_ids.entry(link).or_insert_with(|| {
-            self.links.push(link);
-            self.links.len() as u32
-        })
+        let (frame_index, _) = self.frames.insert_full(frame);
+        let link = Link { outer_stack: stack, frame: frame_index as u32 + 1 };
+        let (link_index, _) = self.links.insert_full(link);
+        link_index as u32 + 1
     }
 }
 
