@@ -24,7 +24,7 @@ pub const MAX_VALUE_BYTES: usize = 1024;
 
 /// `text` as the value of a split. A long one is cut, and ends in a hash of all of it so that
 /// values stay distinct. Saved reports hold the result, so the hash must never change.
-pub fn value(text: &str) -> Arc<str> {
+pub fn capped_value(text: &str) -> Arc<str> {
     if text.len() <= MAX_VALUE_BYTES {
         return text.into();
     }
@@ -32,7 +32,7 @@ pub fn value(text: &str) -> Arc<str> {
     format!("{}{ending}", &text[..text.floor_char_boundary(MAX_VALUE_BYTES - ending.len())]).into()
 }
 
-/// Whether [`value`] has cut a longer text to make `value`.
+/// Whether [`capped_value`] has cut a longer text to make `value`.
 pub fn is_cut(value: &str) -> bool {
     // A cut lies between two characters, and so may fall a few bytes short.
     let is_long = value.len() + char::MAX.len_utf8() > MAX_VALUE_BYTES;
@@ -40,9 +40,9 @@ pub fn is_cut(value: &str) -> bool {
     is_long && value.rsplit_once('…').is_some_and(|(_, ending)| is_hash(ending))
 }
 
-/// Whether `text` is long, and [`value`] makes `cut` of it.
+/// Whether `text` is long, and [`capped_value`] makes `cut` of it.
 pub fn is_cut_to(text: &str, cut: &str) -> bool {
-    text.len() > MAX_VALUE_BYTES && *value(text) == *cut
+    text.len() > MAX_VALUE_BYTES && *capped_value(text) == *cut
 }
 
 /// One step of a path.
@@ -123,7 +123,7 @@ pub fn parse_value(text: &str) -> Result<(Label, &str)> {
     let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
     let value = strings.next().and_then(Result::ok);
     match (value, text[strings.byte_offset()..].strip_prefix(']')) {
-        (Some(text), Some(rest)) => Ok((Label::Value(self::value(&text)), rest)),
+        (Some(text), Some(rest)) => Ok((Label::Value(capped_value(&text)), rest)),
         _ => Err(Error::usage(
             r#"brackets hold one string in double quotes, as in items["lamp"]; in a shell, put single quotes around it all"#,
         )),
@@ -219,9 +219,9 @@ mod tests {
     #[test]
     fn a_long_value_is_cut_alike_wherever_it_comes_from() {
         let long = "é".repeat(600);
-        let cut = value(&long);
+        let cut = capped_value(&long);
         assert_eq!((cut.len(), &cut[1000..]), (1023, "éé…d96d1358948d8988"));
-        assert_eq!(value(&cut), cut);
+        assert_eq!(capped_value(&cut), cut);
         assert_eq!(parse(&format!("a[\"{long}\"]")).unwrap()[1], Label::Value(cut));
     }
 

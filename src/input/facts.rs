@@ -98,7 +98,7 @@ pub struct FileFacts {
     /// Whether it only points to a file that Git LFS has not fetched.
     pub is_lfs_pointer: bool,
     /// Why it may hold messages, although it counts as not protobuf.
-    pub closed: Option<Closed>,
+    pub why_unread: Option<WhyUnread>,
     /// What was skipped of its JSON or text format: names that the schema lacks, and damage.
     pub unknown_names: UnknownNames,
     pub damaged_text_bytes: u64,
@@ -129,7 +129,7 @@ impl FileFacts {
 /// What has kept the messages that a file may hold from being read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Closed {
+pub enum WhyUnread {
     /// The file is an archive that lies in a folder or in another archive.
     Archive,
     /// The file is compressed, and was not decoded to its end.

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::facts::is_sidecar;
 use super::syntax::Syntax;
-use super::{Closed, Encoding, FileKind};
+use super::{Encoding, FileKind, WhyUnread};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
@@ -214,15 +214,15 @@ pub fn is_wide_text(head: &[u8]) -> bool {
 }
 
 /// Whether `head` begins an archive or a codec that is not opened where it lies.
-pub fn closed_format(head: &[u8]) -> Option<Closed> {
+pub fn unread_format(head: &[u8]) -> Option<WhyUnread> {
     if FileKind::of_plain(head).is_archive() {
-        return Some(Closed::Archive);
+        return Some(WhyUnread::Archive);
     }
     match infer::get(head)?.extension() {
         "zip" | "tar" | "7z" | "rar" | "cab" | "cpio" | "deb" | "rpm" | "crx" => {
-            Some(Closed::Archive)
+            Some(WhyUnread::Archive)
         }
-        "gz" | "zst" | "xz" | "bz2" | "bz3" | "lz4" | "lz" | "Z" => Some(Closed::Codec),
+        "gz" | "zst" | "xz" | "bz2" | "bz3" | "lz4" | "lz" | "Z" => Some(WhyUnread::Codec),
         _ => None,
     }
 }

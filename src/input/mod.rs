@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use self::encoding::Encoding;
-pub use self::facts::{ArchiveFacts, Closed, DataFile, FileFacts, FileId, FileNames};
+pub use self::facts::{ArchiveFacts, DataFile, FileFacts, FileId, FileNames, WhyUnread};
 pub use self::framing::Framing;
 pub use self::kind::FileKind;
 pub use self::neighbours::{Neighbour, Neighbours};

@@ -166,7 +166,7 @@ impl<'a> Source<'a> {
         self.peek(wanted)
     }
 
-    /// The number of bytes that are left, if they can be looked at in any order by [`Self::look_at`].
+    /// The number of bytes that are left, if they can be looked at in any order by [`Self::bytes_ahead`].
     pub fn seekable_length(&self) -> Option<u64> {
         match self.supply {
             Supply::Exhausted => Some(self.window.len() as u64),
@@ -177,7 +177,7 @@ impl<'a> Source<'a> {
 
     /// The bytes that begin `ahead` bytes after the position: a window's worth of a large file, and
     /// otherwise those at hand. The window stays where it is.
-    pub fn look_at(&self, ahead: u64) -> Chunk<'a> {
+    pub fn bytes_ahead(&self, ahead: u64) -> Chunk<'a> {
         if let Supply::File { length } = self.supply {
             let start = self.position.saturating_add(ahead).min(length);
             let length = (length - start).min(WINDOW_BYTES as u64) as usize;

@@ -29,7 +29,7 @@ impl Profiler<'_> {
     pub fn report(&self, files: &FileSet, request: &ReportRequest) -> Result<Profile> {
         let mut run = self.start();
         run.keeps_counts = request.keeps_counts;
-        run.may_omit_timeline_fields = request.is_overview
+        run.may_omit_window_fields = request.is_overview
             && request.largest.is_none()
             && !request.keeps_counts
             && run.options.depth.is_none();

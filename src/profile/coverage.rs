@@ -479,7 +479,7 @@ impl Search<'_> {
             let Some(unseen) = unseen::in_file(file) else { continue };
             let mut progress = pattern.start();
             if self.profile.options.is_by_file() {
-                let name = Label::Value(path::value(&file.names.name));
+                let name = Label::Value(path::capped_value(&file.names.name));
                 progress = pattern.step(progress, &name, None);
             }
             if pattern.matches(progress) || pattern.can_go_deeper(progress) {

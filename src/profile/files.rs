@@ -20,7 +20,7 @@ impl FileRows<'_> {
     /// The row of `file`. If several files have its name, it is the one that has its type.
     fn of(&self, file: &FileFacts) -> Option<RowId> {
         let rows = &self.profile.rows;
-        let candidates = self.by_name.get(&*path::value(&file.names.name))?;
+        let candidates = self.by_name.get(&*path::capped_value(&file.names.name))?;
         let has_type = |row: &RowId| file.root.as_deref() == Some(&*rows[*row].type_name);
         candidates.iter().copied().find(has_type).or(candidates.first().copied())
     }

@@ -172,7 +172,7 @@ fn fields(plan: &Plan, pattern: &Pattern, place: MessagePlace) -> Vec<(Label, Pl
     }
     children.extend(unknown_fields(pattern, Some(message)));
     children.push((Label::Field(path::DAMAGED.into()), Place::Leaf));
-    if plan.options.external && plan.externals.held_by(Some(place.id)).is_some() {
+    if plan.options.external && plan.externals.external_of(Some(place.id)).is_some() {
         children.push((Label::Field(path::EXTERNAL.into()), Place::Leaf));
     }
     children

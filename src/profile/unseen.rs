@@ -5,7 +5,7 @@ use crate::base::path::MAX_VALUE_BYTES;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::base::text::{counted, quote};
-use crate::input::facts::{Closed, ending_of, is_sidecar, without_compression};
+use crate::input::facts::{WhyUnread, ending_of, is_sidecar, without_compression};
 use crate::input::{FileFacts, FileNames};
 
 #[derive(Debug, Clone)]
@@ -202,10 +202,10 @@ pub fn in_file(file: &FileFacts) -> Option<Unseen> {
         return Some(absent);
     }
     let is_unread = file.messages == 0 && file.input_bytes > 0;
-    let reason = match file.closed {
-        Some(Closed::Archive) => Reason::ClosedArchive,
-        Some(Closed::Codec) => Reason::Undecoded,
-        Some(Closed::Text) => Reason::SkippedText,
+    let reason = match file.why_unread {
+        Some(WhyUnread::Archive) => Reason::ClosedArchive,
+        Some(WhyUnread::Codec) => Reason::Undecoded,
+        Some(WhyUnread::Text) => Reason::SkippedText,
         None if is_unread && is_named_as_protobuf(&file.names) => Reason::NamedAsProtobuf,
         None => return skipped_in(file),
     };

@@ -7,7 +7,7 @@ use super::data_files::SharedData;
 use super::{FinishedWalk, Run};
 use crate::base::error::{Error, Result};
 use crate::base::text::quote;
-use crate::input::facts::Closed;
+use crate::input::facts::WhyUnread;
 use crate::input::files::{BaselineRules, FileSet, Selector};
 use crate::input::{Encoding, FileNames, Framing, Inputs};
 use crate::profile::Profile;
@@ -123,7 +123,7 @@ fn require_like_names(baseline: &Profile, now: &Profile) -> Result<()> {
         AHashMap::<_, _>::from_iter(baseline.files.iter().map(|old| (&old.path, old)));
     let only_baseline_has_archives = !baseline.archives.is_empty() && now.archives.is_empty();
     for file in now.files.iter() {
-        let cause = if only_baseline_has_archives && file.closed == Some(Closed::Archive) {
+        let cause = if only_baseline_has_archives && file.why_unread == Some(WhyUnread::Archive) {
             format!("the baseline is of an archive; compare it with {}", file.path)
         } else if let Some(old) = old_by_path.get(&file.path)
             && old.names.name != file.names.name

@@ -21,7 +21,7 @@ use crate::input::{
     FileFacts, FileNames, Framing, Input, Inputs, Opened, Progress, Provenance, Source,
 };
 use crate::schema::{Root, Schema};
-use crate::store::saved::{Merger, Saved, SeenParts};
+use crate::store::saved::{Merger, Saved, SeenProfiles};
 
 /// At most this many inputs that do not decide the type, such as empty ones, are set aside while
 /// the first type is sought.
@@ -32,7 +32,7 @@ const MAX_HELD_BYTES: u64 = 16 << 20;
 /// Where the saved profiles among the inputs go.
 pub(super) struct SavedInputs {
     pub merger: Merger,
-    pub seen: SeenParts,
+    pub seen: SeenProfiles,
 }
 
 /// The type that one input has by its name: from the user's globs, or else from the stored result
@@ -99,7 +99,7 @@ impl<'r, 's> InputOpener<'r, 's> {
             // A large member of a tar must be read before the next, and so ends the search too.
             if deciding.is_none() && !ready.holds_up_next() {
                 // There may be more files that decide nothing than can be open at once, so each is
-                // closed if it can be opened again.
+                // why_unread if it can be opened again.
                 match again {
                     Some(again) => held.push(NextInput::Closed(again.into())),
                     None => held.push(ready),
@@ -356,8 +356,8 @@ impl<'r, 's> InputOpener<'r, 's> {
             candidates,
             first_type: self.first_type.as_ref(),
         };
-        let Doubt { closed, warning } = skipped.doubt(&mut source);
-        facts.closed = closed;
+        let Doubt { why_unread, warning } = skipped.doubt(&mut source);
+        facts.why_unread = why_unread;
         let opened =
             Opened { source, framer: Framer::new(Framing::None, &[]), wrappers: Vec::new() };
         let counts_as = CountsAs::NotProtobuf;

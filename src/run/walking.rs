@@ -12,7 +12,7 @@ use crate::count::probe::{ByteStream, CostListener, Probe};
 use crate::count::tally::Tally;
 use crate::count::walk::{self, NextInput, Settings};
 use crate::input::Inputs;
-use crate::store::saved::{self, Merger, SeenParts};
+use crate::store::saved::{self, Merger, SeenProfiles};
 
 impl Run<'_> {
     /// Walks `inputs` with `probe`, and measures no cost. A saved profile among them is an error.
@@ -38,7 +38,7 @@ impl Run<'_> {
 
     /// Walks `inputs`, and adds the saved profiles among them, which must fit the options.
     pub(crate) fn walk_all(&self, inputs: Inputs) -> Result<FinishedWalk> {
-        let walk = self.walk_and_merge(inputs, &mut SeenParts::default())?;
+        let walk = self.walk_and_merge(inputs, &mut SeenProfiles::default())?;
         self.require_merge_fits(&walk)?;
         Ok(walk)
     }
@@ -48,7 +48,7 @@ impl Run<'_> {
     pub(crate) fn walk_and_merge(
         &self,
         inputs: Inputs,
-        seen: &mut SeenParts,
+        seen: &mut SeenProfiles,
     ) -> Result<FinishedWalk> {
         let saved = Mutex::new(SavedInputs {
             merger: Merger::new(self.options.depth),
@@ -143,8 +143,8 @@ impl Run<'_> {
         let mut plan = opener.plan(are_several)?;
         plan.guesses &= self.guesses;
         // One of several inputs may be a saved profile, to whose fields the others must add theirs.
-        plan.may_omit_timeline_fields =
-            self.may_omit_timeline_fields && !are_several && plan.keys_end_at_windows();
+        plan.may_omit_window_fields =
+            self.may_omit_window_fields && !are_several && plan.keys_end_at_windows();
         plan.sought_values.clone_from(&self.sought_values);
         if let Some(interest) = self.interest {
             plan.track_also(interest);

@@ -99,13 +99,13 @@ struct Codes {
     distances: Code,
 }
 
-/// The codes that section 3.2.6 of the RFC defines.
+/// The fixed codes that the format defines.
 fn fixed_codes() -> Option<Codes> {
     let lengths = [&[8; 144][..], &[9; 112], &[7; 24], &[8; 8]].concat();
     Some(Codes { symbols: Code::new(&lengths)?, distances: Code::new(&[5; 30])? })
 }
 
-/// Reads the codes that a block begins with, by section 3.2.7 of the RFC.
+/// Reads the codes that a block begins with.
 fn stated_codes(bits: &mut Bits) -> Option<Codes> {
     let symbols = 257 + bits.take(5) as usize;
     let distances = 1 + bits.take(5) as usize;

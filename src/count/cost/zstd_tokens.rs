@@ -63,7 +63,7 @@ struct EntropyState {
     base: u16,
 }
 
-/// A decoding table of finite state entropy, by section 4.1 of the RFC. It has two to the power of
+/// A decoding table of finite state entropy. It has two to the power of
 /// `accuracy` states, or none until a block has defined it.
 #[derive(Default)]
 struct EntropyTable {
@@ -271,7 +271,7 @@ struct Literals {
     is_coded: bool,
 }
 
-/// Takes the header from the start of `content`, by section 3.1.1.3.1.1 of the RFC.
+/// Takes the header from the start of `content`.
 fn literals_header(content: &mut &[u8]) -> Option<Literals> {
     let &first = content.first()?;
     let kind = u64::from(first & 3);
@@ -288,7 +288,7 @@ fn literals_header(content: &mut &[u8]) -> Option<Literals> {
     Some(Literals { count, stored_bytes: (sizes >> size_bits) as usize, is_coded: true })
 }
 
-/// Reads the `section` of sequences, by section 3.1.1.3.2 of the RFC. Its bits run backwards.
+/// Reads the `section` of sequences. Its bits run backwards.
 fn sequences(mut section: &[u8], tables: &mut [EntropyTable; 3]) -> Option<Vec<ZstdSequence>> {
     let count = match take_number(&mut section, 1)? {
         0 => return Some(Vec::new()),

@@ -39,7 +39,7 @@ pub fn first_message(source: &mut Source, framer: Framer) -> Option<Head> {
     }
     let visible = source.seekable_length().unwrap_or(source.at_hand().len() as u64);
     let mut abridger =
-        Abridger { source, visible, window: source.look_at(0), window_start: 0, entered: 0 };
+        Abridger { source, visible, window: source.bytes_ahead(0), window_start: 0, entered: 0 };
     let start = record.prefix as u64;
     let bytes = abridger.message(start, start.saturating_add(record.length), 0)?;
     Some(Head { bytes, is_whole: true })
@@ -65,7 +65,7 @@ impl Abridger<'_, '_> {
     fn bytes(&mut self, start: u64, end: u64) -> &[u8] {
         let end = end.min(self.visible).min(start.saturating_add(HEAD_BYTES as u64));
         if start < self.window_start || end > self.window_start + self.window.len() as u64 {
-            self.window = self.source.look_at(start);
+            self.window = self.source.bytes_ahead(start);
             self.window_start = start;
         }
         let skipped = (start - self.window_start) as usize;

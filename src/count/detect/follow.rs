@@ -59,7 +59,7 @@ pub fn follow(source: &mut Source, framer: Framer) -> Reach {
 /// Whether the first record, which ends `at` this offset, or the second runs past the end of a file.
 fn is_second_record_wrong(source: &Source, framer: Framer, at: u64) -> bool {
     let Some(length) = source.seekable_length() else { return false };
-    let second_bytes = match framer.record(&source.look_at(at)) {
+    let second_bytes = match framer.record(&source.bytes_ahead(at)) {
         Ok(second) if second.length != TO_THE_END => second.bytes(),
         _ => 0,
     };
@@ -76,7 +76,7 @@ fn step_to_end(
     let length = source.seekable_length();
     let end = length.unwrap_or(source.at_hand().len() as u64);
     while at < end {
-        let window = source.look_at(at);
+        let window = source.bytes_ahead(at);
         let start = at;
         // An empty window goes to `size_of` too, whose fault then ends the search.
         while let Some(rest) = window.get(usize::try_from(at - start).unwrap_or(usize::MAX)..)

@@ -17,7 +17,7 @@ use crate::base::remark::Remark;
 use crate::count::{dialect, transcode};
 use crate::input::foreign::{self, Foreign};
 use crate::input::syntax::Syntax;
-use crate::input::{Closed, Input, Progress, Source, Wrapper};
+use crate::input::{Input, Progress, Source, WhyUnread, Wrapper};
 use crate::schema::{Root, builtin};
 
 /// A member of a folder or an archive that was not read as messages.
@@ -31,49 +31,49 @@ pub struct SkippedFile<'f> {
 
 /// Why a [`SkippedFile`] may hold messages, if it may, and the warning for the user.
 pub struct Doubt {
-    pub closed: Option<Closed>,
+    pub why_unread: Option<WhyUnread>,
     pub warning: Option<Remark>,
 }
 
 impl SkippedFile<'_> {
     /// `source` is the file as it is stored. It stays at its start.
     pub fn doubt(&self, source: &mut Source) -> Doubt {
-        let closed = self.why_closed(source);
+        let why_unread = self.why_unread(source);
         let mut warning = None;
         // A user who has named the wrappers expects other text to be skipped.
-        if closed == Some(Closed::Text) && self.asked == Wrappers::default() {
+        if why_unread == Some(WhyUnread::Text) && self.asked == Wrappers::default() {
             let name = self.name;
             let sentence = format!(
                 "{name} counts as {NOT_PROTOBUF}, but may hold messages; give it alone to see why"
             );
             warning = Some(sentence.into());
         }
-        Doubt { closed, warning }
+        Doubt { why_unread, warning }
     }
 
     /// What has kept the file's messages from being read, or `None` if it holds none.
-    fn why_closed(&self, source: &mut Source) -> Option<Closed> {
+    fn why_unread(&self, source: &mut Source) -> Option<WhyUnread> {
         let Some(start) = self.decompressed(source, TELLING_BYTES) else {
-            return Some(Closed::Codec);
+            return Some(WhyUnread::Codec);
         };
-        if let Some(closed) = foreign::closed_format(&start.bytes) {
-            return Some(closed);
+        if let Some(why_unread) = foreign::unread_format(&start.bytes) {
+            return Some(why_unread);
         }
         let has_no_magic = start.bytes == source.peek(TELLING_BYTES);
         if has_no_magic && foreign::is_named_as_compressed(self.name) {
-            return Some(Closed::Codec);
+            return Some(WhyUnread::Codec);
         }
         if self.begins_as_dump(&start.bytes) || self.begins_with_known_names(&start.bytes) {
-            return Some(Closed::Text);
+            return Some(WhyUnread::Text);
         }
         // A README may quote a message as an example.
         if is_readme(self.name) || is_binary(&start.bytes) {
             return None;
         }
         let Some(whole) = self.decompressed(source, MAX_SEARCHED_BYTES) else {
-            return Some(Closed::Codec);
+            return Some(WhyUnread::Codec);
         };
-        if self.has_buried_messages(&whole) { Some(Closed::Text) } else { None }
+        if self.has_buried_messages(&whole) { Some(WhyUnread::Text) } else { None }
     }
 
     /// Up to `most` bytes of what lies under the codecs that have a magic number. The result is

@@ -7,7 +7,7 @@ use crate::schema::Field;
 #[derive(Debug)]
 pub struct Mending {
     /// The repeated field of the root that holds the packets.
-    pub holder: Tag,
+    pub packet_field: Tag,
     /// The keys whose values are whole kinds of data, such as `source`. A trim's pattern may select
     /// any field by them.
     pub kind_keys: &'static [&'static str],

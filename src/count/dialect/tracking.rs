@@ -51,7 +51,7 @@ impl Slots {
 
 /// The answers that only say why a message has no value. They always get a row, and a user's
 /// regular expression leaves them as they are.
-pub const REMARKS: [&str; 4] = [SPLIT_FURTHER_IN, SEVERAL, NO_STATE, BAD_TIME];
+pub const PLACEHOLDERS: [&str; 4] = [SPLIT_FURTHER_IN, SEVERAL, NO_STATE, BAD_TIME];
 
 /// What a run asks of a tracker.
 #[derive(Debug, Clone, Copy, Default)]
@@ -192,7 +192,7 @@ impl Text {
     /// A long text is cut as its row would cut it, since answers copy it for each message.
     pub fn new(bytes: &[u8]) -> Self {
         let bytes: Box<[u8]> = if bytes.len() > path::MAX_VALUE_BYTES {
-            path::value(&text::lossless(bytes)).as_bytes().into()
+            path::capped_value(&text::lossless(bytes)).as_bytes().into()
         } else {
             bytes.into()
         };

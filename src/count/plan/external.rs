@@ -37,7 +37,7 @@ impl Externals {
     }
 
     /// How a `message` refers to external data, if it is a holder.
-    pub fn held_by(&self, message: Option<MessageId>) -> Option<&'static External> {
+    pub fn external_of(&self, message: Option<MessageId>) -> Option<&'static External> {
         let holder = self.holders.iter().find(|holder| Some(holder.message) == message)?;
         Some(holder.external)
     }
@@ -53,7 +53,7 @@ impl Externals {
         message: Option<MessageId>,
         payload: &[u8],
     ) -> Vec<DataReference> {
-        if let Some(external) = self.held_by(message) {
+        if let Some(external) = self.external_of(message) {
             return Vec::from_iter(reference_in(payload, external));
         }
         let mut found = Vec::new();
@@ -68,7 +68,7 @@ impl Externals {
             }
             let inner =
                 definitions.field_for(*message, field.tag).and_then(|known| known.message());
-            if let Some(external) = self.held_by(inner) {
+            if let Some(external) = self.external_of(inner) {
                 found.extend(reference_in(field.payload, external));
             } else if self.may_lie_in(inner) {
                 open.push((inner, wire::fields(field.payload)));

@@ -26,7 +26,7 @@ pub struct Plan {
     /// Whether unknown fields are tried as messages.
     pub guesses: bool,
     /// Whether the windows of a timeline lose their fields once there are many paths.
-    pub may_omit_timeline_fields: bool,
+    pub may_omit_window_fields: bool,
     /// What a trim's patterns ask of values.
     pub sought_values: Option<Arc<super::SoughtValues>>,
     pub externals: Externals,
@@ -95,7 +95,7 @@ impl Plan {
     pub fn part(&self, type_name: Option<&Arc<str>>, file: &str) -> Part {
         let root = type_name.and_then(|name| self.definitions.message_named(name));
         let is_split = root.is_some_and(|root| self.is_split_as_root(root));
-        let file = if self.options.is_by_file() { Some(path::value(file)) } else { None };
+        let file = if self.options.is_by_file() { Some(path::capped_value(file)) } else { None };
         Part { file, type_name: type_name.cloned(), is_split }
     }
 

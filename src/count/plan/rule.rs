@@ -199,7 +199,7 @@ impl Rule {
     fn reference(&self, inner: Option<MessageId>, tag: Tag, plan: &Plan) -> Option<Refers> {
         if !self.is_searched {
             None
-        } else if let Some(external) = plan.externals.held_by(self.message) {
+        } else if let Some(external) = plan.externals.external_of(self.message) {
             if external.fields.contains(&tag) { Some(Refers::Itself) } else { None }
         } else if tag.wire_type() == wire::LENGTH && plan.externals.may_lie_in(inner) {
             Some(Refers::Within)
@@ -263,7 +263,7 @@ impl Rule {
     }
 
     /// Whether a payload must be in memory before it is walked.
-    pub fn looks_ahead(&self) -> bool {
+    pub fn needs_whole_payload(&self) -> bool {
         // A large message that is entered gets its external data from its fields.
         let is_left_to_fields = self.refers == Some(Refers::Within) && self.action == Action::Enter;
         let has_references = self.refers.is_some() && !is_left_to_fields;

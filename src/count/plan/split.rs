@@ -8,7 +8,7 @@ use regex::Regex;
 use super::key::KeyPath;
 use crate::base::path;
 pub use crate::base::placeholder::{NO_MATCH, OTHER, UNSET};
-use crate::count::dialect::{REMARKS, Slot, Tracker};
+use crate::count::dialect::{PLACEHOLDERS, Slot, Tracker};
 use crate::schema::{Definitions, MessageId, message_set};
 
 /// The most values that one requested split has at one path.
@@ -84,7 +84,7 @@ impl Split {
         let tracker = trackers.get(self.ids_of?);
         let (_, id) = value.split_once(':')?;
         match tracker.and_then(|tracker| tracker.name_of_id(id)) {
-            Some(name) => Some(path::value(self.picked_by_regex(&name))),
+            Some(name) => Some(path::capped_value(self.picked_by_regex(&name))),
             None => Some(UNSET.into()),
         }
     }
@@ -121,17 +121,17 @@ impl Split {
         let Some(raw) = raw else { return UNSET.into() };
         let Some(text) = self.key.show(definitions, raw) else { return UNSET.into() };
         // A tracker's remark, such as `(no state)`, says why there is no value, and stays as it is.
-        if self.slot.is_some() && REMARKS.contains(&&*text) {
-            return path::value(&text);
+        if self.slot.is_some() && PLACEHOLDERS.contains(&&*text) {
+            return path::capped_value(&text);
         }
         // An id means something else in each input, so the input's index is a part of it.
         if self.holds_ids() && self.slot.is_some() {
             return format!("{input}:{}", hex::encode(raw)).into();
         }
         if self.holds_ids() {
-            return format!("{input}:{}", path::value(&text)).into();
+            return format!("{input}:{}", path::capped_value(&text)).into();
         }
-        path::value(match self.kind {
+        path::capped_value(match self.kind {
             SplitKind::Requested(_) => self.picked_by_regex(&text),
             SplitKind::Any => text.rsplit('/').next().unwrap_or_default(),
             SplitKind::MessageSetItem(set) => {

@@ -143,7 +143,7 @@ pub struct OverflowValue {
 
 /// A saved profile that has gone into a merge, by the hashes of its bytes and of its file's name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct MergedPart {
+pub struct MergedProfile {
     pub content_hash: u64,
     pub name_hash: u64,
 }
@@ -176,7 +176,7 @@ pub struct Findings {
     pub data_paths: BTreeSet<PathBuf>,
     /// How the inputs were chosen and read, if they are the baseline of a check.
     pub baseline_rules: Option<BaselineRules>,
-    pub merged_parts: BTreeSet<MergedPart>,
+    pub merged_parts: BTreeSet<MergedProfile>,
     pub external: ExternalData,
     /// How the costs of the nodes were measured, if they were.
     pub cost: Option<CostBasis>,

@@ -20,7 +20,7 @@ use hashbrown::HashTable;
 pub(crate) use self::cells::{CellRun, Cells};
 use self::cells::{HistogramKey, SizeCount};
 pub(crate) use self::findings::{
-    Cause, Cut, DamagedPlace, ExternalData, Findings, MergedPart, OpenMessage, OverflowValue,
+    Cause, Cut, DamagedPlace, ExternalData, Findings, MergedProfile, OpenMessage, OverflowValue,
     Place, Unreadable,
 };
 pub(crate) use self::histogram::{Figures, Histogram};

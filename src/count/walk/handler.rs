@@ -140,7 +140,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             // The field is a part of its holder's reference, such as the offset. An open holder
             // collects those parts, and `end_open_message` counts them.
             let holder = paths[paths.tally[field].parent].message;
-            if is_in_open_message && let Some(external) = externals.held_by(holder) {
+            if is_in_open_message && let Some(external) = externals.external_of(holder) {
                 (external.read)(next.header.tag, next.payload(), &mut lock(ledger).pending);
             }
             return 0;
@@ -151,7 +151,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             return 0;
         }
         let is_entered = paths[node].action != Action::Skip;
-        if is_entered && externals.held_by(message).is_none() {
+        if is_entered && externals.external_of(message).is_none() {
             // This message only has holders in it, and they count their data when the walk comes to
             // them. But its own size is needed now.
             return if paths.plan.options.external { lock(ledger).foresee(&references) } else { 0 };
@@ -166,7 +166,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     pub fn end_open_message(&mut self, node: NodeId) -> u64 {
         let paths = &self.counter.paths;
         let Some(ledger) = &self.ledger else { return 0 };
-        if paths.plan.externals.held_by(paths[node].message).is_none() {
+        if paths.plan.externals.external_of(paths[node].message).is_none() {
             return 0;
         }
         let mut ledger = lock(ledger);

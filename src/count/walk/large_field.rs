@@ -75,7 +75,7 @@ impl<P: Probe> Worker<'_, '_, P> {
         let has_own_keys = rule.hook == Hook::TrackedKeys;
         let mut field =
             LargeField { header, offset, node: field_node, external: 0, is_root, has_own_keys };
-        if !rule.looks_ahead() {
+        if !rule.needs_whole_payload() {
             return Some(field);
         }
 

@@ -5,7 +5,7 @@ use crate::count::cost::{CompressedSize, Cost, CostUnit, Meters};
 use crate::count::dialect::Dialect;
 use crate::input::files::FileSet;
 use crate::input::{FileKind, Progress};
-use crate::ops::diff::is_same_for_any_unit;
+use crate::ops::diff::is_same_for_any_cost_unit;
 use crate::profile::Profile;
 use crate::run::Run;
 
@@ -53,8 +53,8 @@ impl Run<'_> {
         }
         // A sample is taken without a walk. So it cannot stand for a stream, whose messages may
         // each be compressed on their own.
-        let are_whole_files =
-            is_same_for_any_unit(whole) && files.first_of_kind(FileKind::MessageList).is_none();
+        let are_whole_files = is_same_for_any_cost_unit(whole)
+            && files.first_of_kind(FileKind::MessageList).is_none();
         let is_sampled = |codec| SAMPLINGS.iter().any(|sampling| sampling.cost == codec);
         if total > MAX_EXACT_BYTES
             && are_whole_files

@@ -12,7 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::count::cost::CostUnit;
 use crate::input::files::FileChoice;
 use crate::input::{ArchiveFacts, DataFile, FileFacts, FileId, FileNames};
-use crate::ops::diff::is_same_for_any_unit;
+use crate::ops::diff::is_same_for_any_cost_unit;
 use crate::profile::Profile;
 
 /// One file of the inputs or of the baseline.
@@ -45,7 +45,7 @@ pub enum FileKey<'f> {
 }
 
 fn cost_unit_of(profile: &Profile) -> Option<CostUnit> {
-    if is_same_for_any_unit(profile) {
+    if is_same_for_any_cost_unit(profile) {
         return None;
     }
     profile.cost?.unit.single()

@@ -18,7 +18,7 @@ use crate::ops::diff::{Side, past_damage, require_whole};
 use crate::profile::Profile;
 use crate::run::Run;
 use crate::store::Method;
-use crate::store::saved::SeenParts;
+use crate::store::saved::SeenProfiles;
 
 /// The profiles of this many inputs are kept. A later input is read again if its rows are needed.
 const KEPT_PROFILES: usize = 100;
@@ -114,7 +114,7 @@ impl<'b, 's> Measurer<'b, 's> {
 
     fn measure_one_by_one(&mut self, chosen: &ChosenFiles) -> Result<MeasuredSide> {
         let mut side = MeasuredSide::default();
-        let mut seen = SeenParts::default();
+        let mut seen = SeenProfiles::default();
         let can_be_read_again = chosen.files.can_be_read_again();
         for (index, input) in self.inputs(chosen)?.enumerate() {
             if input.provenance.is_fault {
@@ -158,7 +158,7 @@ impl<'b, 's> Measurer<'b, 's> {
         for input in self.inputs(&chosen)? {
             let Some(lacking) = by_source.remove(&input.provenance.id) else { continue };
             chosen.are_reports = lacking[0].stored_result.is_some();
-            let (source, profile) = self.read(input, &chosen, &mut SeenParts::default())?;
+            let (source, profile) = self.read(input, &chosen, &mut SeenProfiles::default())?;
             let mut profiles = AHashMap::new();
             for file in self.files_of(source, profile) {
                 profiles.insert(own_name(&file).to_owned(), file.profile);
@@ -175,7 +175,7 @@ impl<'b, 's> Measurer<'b, 's> {
         &mut self,
         input: Input,
         chosen: &ChosenFiles,
-        seen: &mut SeenParts,
+        seen: &mut SeenProfiles,
     ) -> Result<(FileFacts, Profile)> {
         let mut source = input.facts();
         // `stands_for` has decided the type. It must not name all the files of a stored result.

@@ -253,7 +253,7 @@ fn has_type_rows(side: &Profile) -> bool {
 /// What must be known of a side to compare it. It is taken while the rows are unpacked.
 struct SideFacts {
     method: Method,
-    is_same_for_any_unit: bool,
+    is_same_for_any_cost_unit: bool,
     /// The count of the `per` pattern, if there is one.
     units: Units,
 }
@@ -262,7 +262,7 @@ impl SideFacts {
     fn of(side: &Profile, per: Option<&Pattern>) -> Self {
         Self {
             method: Method::of(side).without_cost(),
-            is_same_for_any_unit: is_same_for_any_unit(side),
+            is_same_for_any_cost_unit: is_same_for_any_cost_unit(side),
             units: per.map(|pattern| side.units(pattern)).unwrap_or_default(),
         }
     }
@@ -296,7 +296,7 @@ pub(super) fn require_same_type(own: Option<&str>, other: Option<&str>) -> Resul
 }
 
 /// Whether `cost_unit` makes no difference to `profile`, since each file is one bare message.
-pub(super) fn is_same_for_any_unit(profile: &Profile) -> bool {
+pub(super) fn is_same_for_any_cost_unit(profile: &Profile) -> bool {
     let has_framing = profile.rows.iter().any(|row| row.is_extra(FRAMING));
     !has_framing && lists_any_file(profile) && profile.files.iter().all(|file| file.messages <= 1)
 }
@@ -319,10 +319,10 @@ fn common_cost(sides: Sides<&Profile>, facts: Sides<&SideFacts>) -> Option<CostB
         return None;
     }
     // A side that is the same for any `cost_unit` counts as having that of the other.
-    if old.unit == new.unit || facts.old.is_same_for_any_unit {
+    if old.unit == new.unit || facts.old.is_same_for_any_cost_unit {
         return Some(new);
     }
-    if facts.new.is_same_for_any_unit { Some(old) } else { None }
+    if facts.new.is_same_for_any_cost_unit { Some(old) } else { None }
 }
 
 /// An error unless both sides have some of the `units` that `pattern` stands for.

@@ -108,7 +108,7 @@ impl Run<'_> {
         if other.is_stored {
             let method = Method::of(other);
             run.options.external = self.options.external.or(method.external);
-            if !super::is_same_for_any_unit(other) {
+            if !super::is_same_for_any_cost_unit(other) {
                 run.options.cost_unit = self.options.cost_unit.or(method.unit);
             }
         }

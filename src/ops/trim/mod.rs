@@ -41,7 +41,7 @@ use crate::count::cost::Cost;
 use crate::count::dialect::Dialect;
 use crate::count::tally::Findings;
 use crate::input::files::FileSet;
-use crate::ops::diff::is_same_for_any_unit;
+use crate::ops::diff::is_same_for_any_cost_unit;
 use crate::profile::Profile;
 use crate::run::Profiler;
 
@@ -137,5 +137,5 @@ fn usual_costs(profile: &Profile) -> &'static [Cost] {
 fn must_stay_snappy(profile: &Profile, findings: &Findings) -> bool {
     usual_costs(profile) == [Cost::SNAPPY]
         && findings.codecs.contains(&Compression::Snappy)
-        && is_same_for_any_unit(profile)
+        && is_same_for_any_cost_unit(profile)
 }

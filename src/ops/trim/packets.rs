@@ -142,7 +142,7 @@ fn is_packet(paths: &Paths, node: NodeId) -> bool {
         && let Some(dialect) = Dialect::of_root(paths.plan.definitions.name_of(root))
         && let Some(mending) = &dialect.mending
     {
-        return paths.tally[field].step == Step::Field(mending.holder);
+        return paths.tally[field].step == Step::Field(mending.packet_field);
     }
     false
 }

@@ -27,7 +27,7 @@ impl<'p> TracePackets<'p> {
             if let Some(field) = row.field()
                 && !row.is_value()
                 && let Some(Dialect { mending: Some(own), .. }) = Dialect::of_root(&field.owner)
-                && field.number == own.holder.number()
+                && field.number == own.packet_field.number()
             {
                 mending = Some(own);
                 packet_rows.push(id);

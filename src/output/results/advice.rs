@@ -38,7 +38,9 @@ impl Render for AdviceReport {
             Format::Markdown => markdown::write(build(Space::Comment), &warnings, rendering, out),
             Format::Csv => csv::write(every_edit(self, rendering), out),
             Format::Json => json::advice(self, &warnings, rendering, out),
-            _ => parts::refuse::<Self>(rendering.format),
+            Format::Pprof | Format::Top | Format::Html | Format::Sizes => {
+                parts::refuse::<Self>(rendering.format)
+            }
         }
     }
 }

@@ -42,7 +42,9 @@ impl Render for CheckReport {
             Format::Tree => terminal::write_fitting(build, &warnings, rendering, out),
             Format::Markdown => markdown::write(build(Space::Comment), &warnings, rendering, out),
             Format::Json => json::check(self, &warnings, out),
-            _ => parts::refuse::<Self>(rendering.format),
+            Format::Pprof | Format::Top | Format::Csv | Format::Html | Format::Sizes => {
+                parts::refuse::<Self>(rendering.format)
+            }
         }
     }
 }

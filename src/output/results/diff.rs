@@ -75,7 +75,7 @@ impl Render for Comparison {
             Format::Csv => csv::write(every_change(self, rendering), out),
             Format::Json => json::diff(self, &warnings, rendering, out),
             Format::Html => html::diff(self, &warnings, rendering, out),
-            _ => parts::refuse::<Self>(rendering.format),
+            Format::Pprof | Format::Sizes => parts::refuse::<Self>(rendering.format),
         }
     }
 }

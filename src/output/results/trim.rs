@@ -25,7 +25,9 @@ impl Render for TrimReport {
             Format::Tree => terminal::write(document(self), &warnings, rendering, out),
             Format::Markdown => markdown::write(document(self), &warnings, rendering, out),
             Format::Json => json::trim(self, &warnings, out),
-            _ => parts::refuse::<Self>(rendering.format),
+            Format::Pprof | Format::Top | Format::Csv | Format::Html | Format::Sizes => {
+                parts::refuse::<Self>(rendering.format)
+            }
         }
     }
 }

@@ -27,7 +27,12 @@ impl Render for TypeList {
                 terminal::write_fitting(build, &warnings, rendering, out)
             }
             Format::Json => json::types(self, &warnings, rendering, out),
-            _ => parts::refuse::<Self>(rendering.format),
+            Format::Pprof
+            | Format::Top
+            | Format::Csv
+            | Format::Markdown
+            | Format::Html
+            | Format::Sizes => parts::refuse::<Self>(rendering.format),
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::count::cost::CostBasis;
 use crate::count::plan::PathOptions;
 use crate::input::files::BaselineRules;
 use crate::input::recording::{self, BufferUse, Recording};
-use crate::input::{ArchiveFacts, Closed, DataFile, FileFacts, FileNames, UnknownNames};
+use crate::input::{ArchiveFacts, DataFile, FileFacts, FileNames, UnknownNames, WhyUnread};
 use crate::profile::{Outlier, PathSizes, Profile, TraceSummary};
 
 /// The version that this release writes, and the newest that it reads.
@@ -185,7 +185,7 @@ pub struct FileRow {
     #[serde(default, skip_serializing_if = "is_false")]
     lfs_pointer: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    closed: Option<Closed>,
+    closed: Option<WhyUnread>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     unknown_names: BTreeMap<String, u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -226,7 +226,7 @@ impl From<&FileFacts> for FileRow {
             links,
             archive: facts.archive.clone(),
             lfs_pointer: facts.is_lfs_pointer,
-            closed: facts.closed,
+            closed: facts.why_unread,
             unknown_names: facts.unknown_names.0.clone(),
             damaged_text_bytes: NonZeroU64::new(facts.damaged_text_bytes),
             covered_seconds: covered_nanos.map(recording::seconds),
@@ -257,7 +257,7 @@ impl From<FileRow> for FileFacts {
             total_bytes: row.total_bytes,
             archive: row.archive,
             is_lfs_pointer: row.lfs_pointer,
-            closed: row.closed,
+            why_unread: row.closed,
             unknown_names: UnknownNames(row.unknown_names),
             damaged_text_bytes: row.damaged_text_bytes.map_or(0, NonZeroU64::get),
             recording: recording.map(Into::into),

@@ -26,7 +26,7 @@ impl Saved {
         profile.baseline_rules = None;
         for node in &mut profile.nodes {
             if let Some(SavedStep::Part(part)) = &mut node.step {
-                part.file = Some(path::value(&own.names.name).to_string());
+                part.file = Some(path::capped_value(&own.names.name).to_string());
             }
         }
 
@@ -93,7 +93,7 @@ fn add_rows_of_others(profile: &mut SavedProfile, others: &[SavedFile]) -> Resul
         profile.nodes.push(SavedNode {
             // Saved nodes are numbered from 1.
             parent: u32::try_from(index + 1).map_err(|_| corrupt())?,
-            step: Some(SavedStep::Value(path::value(&file.name).to_string())),
+            step: Some(SavedStep::Value(path::capped_value(&file.name).to_string())),
             payloads: vec![file.total_bytes, 1],
             cost,
             ..SavedNode::default()
@@ -122,7 +122,7 @@ fn as_one_file(own: &FileFacts, files: Vec<SavedFile>) -> SavedFile {
         sum.input_bytes = sum.input_bytes.saturating_add(file.input_bytes);
         sum.total_bytes = sum.total_bytes.saturating_add(file.total_bytes);
         sum.is_lfs_pointer |= file.is_lfs_pointer;
-        sum.closed = sum.closed.or(file.closed);
+        sum.why_unread = sum.why_unread.or(file.why_unread);
         sum.unknown_names.add_all(&file.unknown_names);
         sum.damaged_text_bytes = sum.damaged_text_bytes.saturating_add(file.damaged_text_bytes);
         sum.data_files.extend_from_slice(&file.data_files);

@@ -5,7 +5,7 @@ use crate::base::remark::{Phrase, Remark};
 use crate::base::setting::Setting;
 use crate::base::text::printable;
 use crate::input::recording::Recording;
-use crate::input::{Closed, DataFile, FileFacts, FileNames, UnknownNames};
+use crate::input::{DataFile, FileFacts, FileNames, UnknownNames, WhyUnread};
 
 impl From<&FileFacts> for SavedFile {
     fn from(facts: &FileFacts) -> Self {
@@ -34,11 +34,11 @@ impl From<&FileFacts> for SavedFile {
             links,
             archive: facts.archive.clone(),
             is_lfs_pointer: facts.is_lfs_pointer,
-            closed: match facts.closed {
+            closed: match facts.why_unread {
                 None => 0,
-                Some(Closed::Archive) => 1,
-                Some(Closed::Codec) => 2,
-                Some(Closed::Text) => 3,
+                Some(WhyUnread::Archive) => 1,
+                Some(WhyUnread::Codec) => 2,
+                Some(WhyUnread::Text) => 3,
             },
             unknown_names: facts.unknown_names.0.clone(),
             damaged_text_bytes: facts.damaged_text_bytes,
@@ -68,12 +68,12 @@ impl From<SavedFile> for FileFacts {
             total_bytes: saved.total_bytes,
             archive: saved.archive,
             is_lfs_pointer: saved.is_lfs_pointer,
-            closed: match saved.closed {
+            why_unread: match saved.closed {
                 0 => None,
-                2 => Some(Closed::Codec),
-                3 => Some(Closed::Text),
+                2 => Some(WhyUnread::Codec),
+                3 => Some(WhyUnread::Text),
                 // A reason that a later release adds is no safer than an archive.
-                _ => Some(Closed::Archive),
+                _ => Some(WhyUnread::Archive),
             },
             unknown_names: UnknownNames(saved.unknown_names),
             damaged_text_bytes: saved.damaged_text_bytes,

@@ -9,8 +9,8 @@ use crate::base::error::Result;
 use crate::base::remark::MAX_LISTED_DAMAGE;
 use crate::base::wire::Tag;
 use crate::count::tally::{
-    Cause, Cut, DamagedPlace, ExternalData, MergedPart, NodeId, OpenMessage, OverflowValue, Place,
-    Unreadable,
+    Cause, Cut, DamagedPlace, ExternalData, MergedProfile, NodeId, OpenMessage, OverflowValue,
+    Place, Unreadable,
 };
 use crate::input::ArchiveFacts;
 
@@ -100,7 +100,7 @@ impl Merger {
         };
         findings.notes.extend(saved.notes);
         for part in saved.merged_parts {
-            let part = MergedPart { content_hash: part.content_hash, name_hash: part.name_hash };
+            let part = MergedProfile { content_hash: part.content_hash, name_hash: part.name_hash };
             findings.merged_parts.insert(part);
         }
         self.types.extend(saved.types);

@@ -14,7 +14,7 @@ use prost::Message;
 
 use self::format::{SavedProfile, SavedVersion};
 pub(crate) use self::merge::{Merger, require_sums};
-pub use self::parts::SeenParts;
+pub use self::parts::SeenProfiles;
 pub(crate) use self::write::save;
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::error::{Error, ErrorKind, Result};

@@ -14,23 +14,23 @@ use crate::base::remark::Remark;
 use crate::input::facts::without_compression;
 
 /// One saved profile that was given, by itself or within a merge.
-struct SeenPart {
+struct SeenProfile {
     name_hash: u64,
-    /// The index in [`SeenParts::paths`] of the file that it came in.
+    /// The index in [`SeenProfiles::paths`] of the file that it came in.
     file: usize,
     is_in_merge: bool,
 }
 
 /// The saved profiles that one run has met, be it by themselves or within merges.
 #[derive(Default)]
-pub struct SeenParts {
+pub struct SeenProfiles {
     paths: Vec<String>,
     /// The parts so far, by the hash of their content.
-    by_content: AHashMap<u64, Vec<SeenPart>>,
+    by_content: AHashMap<u64, Vec<SeenProfile>>,
     pub warnings: Vec<Remark>,
 }
 
-impl SeenParts {
+impl SeenProfiles {
     /// Notes the parts of `saved`, which lies at `path`. One that is no merge becomes its own part.
     pub fn add(&mut self, path: &str, saved: &mut Saved) -> Result<()> {
         let parts = &mut saved.profile.merged_parts;
@@ -66,7 +66,7 @@ impl SeenParts {
                     self.warnings.push(warning.into());
                 }
             }
-            same_content.push(SeenPart { name_hash, file, is_in_merge });
+            same_content.push(SeenProfile { name_hash, file, is_in_merge });
         }
         Ok(())
     }

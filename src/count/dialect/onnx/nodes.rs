@@ -38,7 +38,7 @@ pub struct NodeTracker {
 /// The id of the value with this `name`. It is a hash of the name as a split spells it, since that
 /// is the spelling that `name_of_id` is given.
 fn id_of(name: &[u8]) -> u128 {
-    xxh3_128(path::value(&text::lossless(name)).as_bytes())
+    xxh3_128(path::capped_value(&text::lossless(name)).as_bytes())
 }
 
 /// The subgraphs in an `attribute` of a node.

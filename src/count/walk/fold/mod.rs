@@ -31,7 +31,7 @@ use crate::count::probe::{Occurrence, Probe};
 use crate::count::tally::{
     Cause, Cut, DamagedPlace, NodeId, OpenMessage, Place, Placement, Step, Tally, Unreadable, Votes,
 };
-use crate::input::facts::Closed;
+use crate::input::facts::WhyUnread;
 use crate::input::{Ending, Omissions};
 
 pub struct Fold<'p, P> {
@@ -314,7 +314,7 @@ impl<'p, P: Probe> Fold<'p, P> {
         facts.total_bytes = end.wrapping_add_signed(self.growth);
         facts.recording = self.report_reader.take().map(|reader| reader.finish().into());
         if ending.decoding_fault.as_ref().is_some_and(|fault| fault.hides_the_rest) {
-            facts.closed = Some(Closed::Codec);
+            facts.why_unread = Some(WhyUnread::Codec);
         }
         let trackers = self.tracker.iter().flat_map(|(shared, _)| &shared.trackers);
         let warnings = Vec::from_iter(

@@ -22,7 +22,7 @@ pub type ValueSet = Arc<AHashSet<Arc<str>>>;
 
 /// Whether `value` has a path however many others there are.
 pub fn always_has_row(value: &str) -> bool {
-    [UNSET, OTHER].contains(&value) || crate::count::dialect::REMARKS.contains(&value)
+    [UNSET, OTHER].contains(&value) || crate::count::dialect::PLACEHOLDERS.contains(&value)
 }
 
 #[derive(Default)]

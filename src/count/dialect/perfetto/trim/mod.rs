@@ -30,7 +30,7 @@ use crate::count::dialect::{Matched, Mender, Mending, TrimSurvey};
 use crate::schema::Field;
 
 pub const MENDING: Mending = Mending {
-    holder: PACKET,
+    packet_field: PACKET,
     kind_keys: &["source", "ftrace", "TracePacket.data", "FtraceEvent.event"],
     name_keys: &[
         "event",
