@@ -74,19 +74,23 @@ pub fn varint(bytes: &[u8]) -> Result<(u64, usize), Fault> {
     }
 }
 
+/// Reads a varint of up to eight bytes from one word, with no loop. A longer one, or one in a slice
+/// of under eight bytes, goes to [`varint_by_bytes`].
 #[inline]
 fn long_varint(bytes: &[u8]) -> Result<(u64, usize), Fault> {
     let word = bytes.first_chunk().map_or(u64::MAX, |&first| u64::from_le_bytes(first));
-    let stops = !word & 0x8080_8080_8080_8080;
-    if stops == 0 {
+    // This has the top bit of each byte that could end a varint. The lowest of them ends this one.
+    let end_bits = !word & 0x8080_8080_8080_8080;
+    if end_bits == 0 {
         return varint_by_bytes(bytes);
     }
+    let varint_mask = end_bits ^ (end_bits - 1);
     // The groups of seven bits are joined in pairs, then in fours, and then all eight.
-    let mut value = word & (stops ^ (stops - 1)) & 0x7f7f_7f7f_7f7f_7f7f;
+    let mut value = word & varint_mask & 0x7f7f_7f7f_7f7f_7f7f;
     value = value & 0x007f_007f_007f_007f | (value & 0x7f00_7f00_7f00_7f00) >> 1;
     value = value & 0x0000_3fff_0000_3fff | (value & 0x3fff_0000_3fff_0000) >> 2;
     value = value & 0x0fff_ffff | (value & 0x0fff_ffff_0000_0000) >> 4;
-    Ok((value, stops.trailing_zeros() as usize / 8 + 1))
+    Ok((value, end_bits.trailing_zeros() as usize / 8 + 1))
 }
 
 #[inline(never)]
@@ -102,8 +106,9 @@ fn varint_by_bytes(bytes: &[u8]) -> Result<(u64, usize), Fault> {
     Err(Fault::LongVarint)
 }
 
-/// The bytes and the value of a length prefix that `word` begins with, if that value fits in two bytes.
-/// The prefix may be padded to four, as writers do that fill a length in afterwards.
+/// The size and the value of a length prefix, if that value is under 16,384. `word` is the next
+/// bytes in little-endian order. The prefix has one or two bytes, or is padded to four, as writers
+/// do that fill a length in afterwards. It then ends in the bytes `80 00`.
 #[inline(always)]
 pub fn short_length_prefix(word: u64) -> Option<(usize, usize)> {
     let word = word as u32 as usize;
@@ -176,7 +181,7 @@ pub struct Header {
     pub bytes: usize,
     /// The length of the length prefix alone.
     pub prefix: usize,
-    /// The declared length, which may reach past the bytes in hand. It is 0 for a group's tags.
+    /// The payload's length, which may reach past the bytes in hand. It is 0 for a group's tags.
     pub payload: u64,
 }
 
@@ -261,8 +266,9 @@ pub fn fields(bytes: &[u8]) -> Fields<'_> {
 pub struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
-    /// The same as `next`, but quicker where most fields are small. It has a short way for a tag of one
-    /// byte with a varint of one byte, a length of up to two, or a short length that is padded to four.
+    /// The same as `next`, but quicker where most fields are small. The first four arms each take a
+    /// tag of one byte. It is followed by a length of one byte, a varint of one byte, a length
+    /// under 128 that is padded to four bytes, or a length of two bytes.
     #[inline(always)]
     pub fn next_quickly(&mut self) -> Option<Field<'a>> {
         match *self.0 {
@@ -288,13 +294,14 @@ impl<'a> Fields<'a> {
     }
 
     #[inline(always)]
-    fn take(&mut self, tag: u8, header: usize, length: usize) -> Option<Field<'a>> {
-        let (payload, rest) = self.0[header..].split_at_checked(length)?;
+    fn take(&mut self, tag: u8, header_bytes: usize, length: usize) -> Option<Field<'a>> {
+        let (payload, rest) = self.0[header_bytes..].split_at_checked(length)?;
         self.0 = rest;
-        Some(Field { tag: Tag(tag.into()), bytes: header + length, payload })
+        Some(Field { tag: Tag(tag.into()), bytes: header_bytes + length, payload })
     }
 
-    /// The tag of the field that could not be read, and as much as there is of its payload.
+    /// Once the fields have ended: the tag of the one that could not be read, if there is one, and
+    /// as much as there is of its payload.
     #[inline(always)]
     pub fn cut_field(&self) -> Option<(Tag, &'a [u8])> {
         if self.0.is_empty() {

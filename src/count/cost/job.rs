@@ -1,4 +1,8 @@
-//! Segments that one thread compresses and charges together.
+//! A job: some segments that one thread compresses, and whose cost it charges to accounts.
+//!
+//! A unit here is what is compressed on its own: a file or a message. A long one is cut into
+//! segments, so that threads can share it. An account is a number under which the caller wants the
+//! cost of some bytes summed.
 
 use std::io;
 use std::ops::Range;
@@ -15,7 +19,7 @@ pub struct Job {
     pub meter: usize,
     pub cost: Cost,
     pub bytes: Vec<u8>,
-    /// The accounts of the bytes of all its segments. There are none if only the size is wanted.
+    /// The account of each byte of the segments, in order. It is empty if only the size is wanted.
     pub spans: Vec<Span>,
     pub segments: Vec<Segment>,
     /// Whether the cost of many tiny units may be estimated from the first of them.
@@ -27,17 +31,18 @@ const TINY_BYTES: usize = 256;
 /// This many tiny units of a job are enough for an estimate of its others.
 const SAMPLED_UNITS: usize = 400;
 
-/// The tiny units of one job: those that have been compressed, and the plain bytes of the others.
+/// The tiny units of one job. The first are compressed as a sample, and the others are skipped.
 #[derive(Default)]
 struct TinyUnits {
-    sampled: usize,
-    plain_bytes: u64,
-    compressed_bytes: u64,
+    sampled_count: usize,
+    sampled_bytes: u64,
+    sample_cost: u64,
     skipped_bytes: u64,
 }
 
 /// A unit, or a part of a long one.
 pub struct Segment {
+    /// Where it lies in the job's `bytes`.
     pub range: Range<usize>,
     /// How many bytes before the range belong to the same unit. Matches may reach back into them.
     pub primer: usize,
@@ -48,7 +53,7 @@ pub struct Segment {
 pub struct CostTotals {
     /// The compressed bytes, by meter.
     pub totals: Vec<u64>,
-    /// The parts of a byte, by account.
+    /// The cost of each account, in units of `1 / PARTS_PER_BYTE` of a byte.
     pub accounts: Vec<u64>,
 }
 
@@ -103,19 +108,19 @@ impl Job {
         for Segment { range, primer } in &self.segments {
             let (before, plain) = self.bytes[range.start - primer..range.end].split_at(*primer);
             let is_tiny = self.may_estimate && before.is_empty() && plain.len() < TINY_BYTES;
-            if is_tiny && tiny.sampled == SAMPLED_UNITS {
+            if is_tiny && tiny.sampled_count == SAMPLED_UNITS {
                 tiny.skipped_bytes += plain.len() as u64;
                 continue;
             }
-            let bytes = compressor.compress(before, plain, &mut stream)?;
-            total += bytes as u64;
+            let cost_bytes = compressor.compress(before, plain, &mut stream)?;
+            total += cost_bytes as u64;
             if is_tiny {
-                tiny.sampled += 1;
-                tiny.plain_bytes += plain.len() as u64;
-                tiny.compressed_bytes += bytes as u64;
+                tiny.sampled_count += 1;
+                tiny.sampled_bytes += plain.len() as u64;
+                tiny.sample_cost += cost_bytes as u64;
             }
             let Some(charger) = &mut charger else { continue };
-            charger.begin_segment(stream.len(), bytes);
+            charger.begin_segment(stream.len(), cost_bytes);
             let charge = |tokens: &[_], end_bit| charger.block(tokens, end_bit);
             let read = match self.cost.codec {
                 Algorithm::Gzip => deflate_tokens::read(&stream, charge),
@@ -126,7 +131,8 @@ impl Job {
                 return Err(io::Error::other("tokens were misread; this is a bug in protoprofile"));
             }
         }
-        total += tiny.skipped_bytes * tiny.compressed_bytes / tiny.plain_bytes.max(1);
+        // The skipped units are taken to compress as well as the sample did.
+        total += tiny.skipped_bytes * tiny.sample_cost / tiny.sampled_bytes.max(1);
         totals.add_total(self.meter, total);
         Ok(())
     }

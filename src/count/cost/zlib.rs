@@ -21,23 +21,23 @@ pub struct Deflater {
     stream: *mut z_stream,
 }
 
-/// The unit of the memory that zlib gets, which is aligned for anything that it stores. The first
-/// unit of a block holds the block's length in units.
-type Unit = u64;
+/// zlib gets its memory in these, which are aligned for anything that it stores. The first word of
+/// a block holds the block's length in words, for `free`.
+type Word = u64;
 
 /// zlib has no allocator of its own in WebAssembly, so it is always given this one.
 extern "C" fn allocate(_: *mut c_void, items: c_uint, size: c_uint) -> *mut c_void {
-    let count = 1 + (items as usize * size as usize).div_ceil(size_of::<Unit>());
-    let mut units = vec![0; count].into_boxed_slice();
-    units[0] = count as Unit;
-    Box::into_raw(units).cast::<Unit>().wrapping_add(1).cast()
+    let count = 1 + (items as usize * size as usize).div_ceil(size_of::<Word>());
+    let mut words = vec![0; count].into_boxed_slice();
+    words[0] = count as Word;
+    Box::into_raw(words).cast::<Word>().wrapping_add(1).cast()
 }
 
 /// # Safety
 ///
 /// `address` must have come from [`allocate`], and must not be used again.
 unsafe extern "C" fn free(_: *mut c_void, address: *mut c_void) {
-    let first = address.cast::<Unit>().wrapping_sub(1);
+    let first = address.cast::<Word>().wrapping_sub(1);
     // SAFETY: `first` begins a boxed slice that `allocate` has leaked, and holds its length.
     drop(unsafe { Box::from_raw(std::ptr::slice_from_raw_parts_mut(first, *first as usize)) });
 }
