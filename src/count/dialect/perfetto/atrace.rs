@@ -1,5 +1,8 @@
-//! The markers that Android prints into ftrace, such as `B|1234|draw`, and those that drivers write
-//! as events of their own. They are read as trace_processor reads them.
+//! The markers that Android prints into ftrace, and those that drivers write as events of their
+//! own. They are read as trace_processor reads them.
+//!
+//! A marker is a letter, a pid and more parts, with bars between them. `B|1234|draw` begins the
+//! slice `draw` on the thread that prints it, and `E|1234` ends that slice.
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -17,7 +20,7 @@ enum Phase {
 #[derive(Clone, Copy)]
 pub struct Marker<'a> {
     pub name: Option<&'a [u8]>,
-    /// The process that the marker's thread says it is in, or 0 if it does not say.
+    /// The process of the thread that wrote the marker, or 0 if the marker does not tell.
     pub pid: u32,
     phase: Phase,
     track_kind: TrackKind,
@@ -44,13 +47,13 @@ impl<'a> Marker<'a> {
     }
 }
 
-fn number<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
+fn parse_number<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
     str::from_utf8(text).ok()?.parse().ok()
 }
 
-/// The process at the start of `text`, and what follows the bar after it.
+/// The pid at the start of `text`, and what follows the bar after it.
 #[inline(always)]
-fn process_and_rest(text: &[u8]) -> (Option<u32>, &[u8]) {
+fn pid_and_rest(text: &[u8]) -> (Option<u32>, &[u8]) {
     // Nine digits cannot overflow, and reading them here saves checking them as UTF-8.
     let mut digits = 0;
     let mut process = 0;
@@ -65,7 +68,7 @@ fn process_and_rest(text: &[u8]) -> (Option<u32>, &[u8]) {
         [b'|', ref rest @ ..] if digits > 0 => (Some(process), rest),
         _ => {
             let (first, rest) = split_at_bar(text);
-            (number(first), rest)
+            (parse_number(first), rest)
         }
     }
 }
@@ -86,7 +89,7 @@ pub fn parse(mut printed: &[u8], tid: u32) -> Option<Marker<'_>> {
     }
     let letter = *printed.first()?;
     let (_, after_letter) = split_at_bar(printed);
-    let (process, rest) = process_and_rest(after_letter);
+    let (process, rest) = pid_and_rest(after_letter);
     match letter {
         b'B' => {
             // The name of a slice is the whole rest, bars included.
@@ -94,40 +97,45 @@ pub fn parse(mut printed: &[u8], tid: u32) -> Option<Marker<'_>> {
             Some(Marker::on_thread(tid, Some(name), Phase::Begin, process?))
         }
         b'E' => Some(Marker::on_thread(tid, None, Phase::End, process.unwrap_or(0))),
-        _ => parse_parts(letter, process?, rest, tid),
+        _ => parse_other_letter(letter, process?, rest, tid),
     }
 }
 
-/// A marker that is no begin or end on a thread. Its `rest` is up to three parts between bars.
-fn parse_parts(letter: u8, process: u32, rest: &[u8], tid: u32) -> Option<Marker<'_>> {
+/// Reads a marker of any letter but `B` and `E`. Its `rest` is what follows the pid.
+fn parse_other_letter(letter: u8, process: u32, rest: &[u8], tid: u32) -> Option<Marker<'_>> {
     let mut parts = rest.split(|&byte| byte == b'|' || byte == 0);
-    let mut next = || parts.next().filter(|part| !part.is_empty());
-    let first = next()?;
-    let second = next();
+    let mut next_part = || parts.next().filter(|part| !part.is_empty());
+    let first = next_part()?;
+    let second = next_part();
     let instant = |name, pid| Marker::on_thread(tid, Some(name), Phase::Neither, pid);
-    // The first part names the track, and a cookie tells apart the slices that overlap on it.
+    // An asynchronous slice lies on no thread. Its track is a hash of the first part, the pid and
+    // the cookie, which is a number that tells overlapping slices apart.
     let asynchronous = |name, phase, cookie: &[u8]| {
         let is_named_by_slice = matches!(letter, b'S' | b'F');
-        let cookie = number::<i64>(cookie)? as u64;
+        let cookie = parse_number::<i64>(cookie)? as u64;
         let of_process = (u64::from(process) << 1) | u64::from(is_named_by_slice);
         let seed = cookie.rotate_left(33) ^ of_process;
         let track_number = xxh3_64_with_seed(first, seed);
         Some(Marker { name, pid: 0, phase, track_kind: TrackKind::AtraceAsync, track_number })
     };
     match letter {
+        // `I|pid|name` is an instant, `C|pid|name|value` a counter, and `N|pid|track|name` an
+        // instant on a named track. Only the first tells the process of its thread.
         b'I' => Some(instant(first, process)),
-        b'C' if number::<i64>(second?).is_some() => Some(instant(first, 0)),
+        b'C' if parse_number::<i64>(second?).is_some() => Some(instant(first, 0)),
         b'N' => Some(instant(second?, 0)),
+        // `S|pid|name|cookie` begins a slice, and the same with `F` ends it.
         b'S' => asynchronous(Some(first), Phase::Begin, second?),
         b'F' => asynchronous(Some(first), Phase::End, second?),
-        b'G' => asynchronous(Some(second?), Phase::Begin, next()?),
-        // An old writer puts the slice's name before the cookie.
-        b'H' => asynchronous(None, Phase::End, next().or(second)?),
+        // `G|pid|track|name|cookie` begins a slice, and `H|pid|track|cookie` ends it. An old writer
+        // puts the name before the cookie in `H` too.
+        b'G' => asynchronous(Some(second?), Phase::Begin, next_part()?),
+        b'H' => asynchronous(None, Phase::End, next_part().or(second)?),
         _ => None,
     }
 }
 
-/// The numbers of the fields of a driver's marker event. One that it lacks is 0.
+/// The numbers of the fields of a driver's marker event. A field that the event lacks has 0.
 pub struct DriverFields {
     name: u32,
     pid: u32,

@@ -1,9 +1,13 @@
-//! Converting a reading of any clock to the trace's own time, by the snapshots that relate the clocks.
+//! Converting a reading of any clock to the trace's own time.
+//!
+//! A snapshot says what several clocks showed at one moment. Most clocks are shared by a whole
+//! machine, but a sequence, which is the packets of one writer, may also define its own.
 
 use ahash::AHashMap;
 
 use super::fields::{is_set, last_integer, payloads};
 
+/// These two are the ids of built-in clocks.
 pub const MONOTONIC: u32 = 3;
 pub const BOOT_TIME: u32 = 6;
 
@@ -39,7 +43,7 @@ impl Moment {
     }
 }
 
-/// Whether each sequence has a clock of its own under this id.
+/// Whether `clock` is one of the ids that Perfetto leaves for each sequence to define.
 pub fn is_of_sequence(clock: u32) -> bool {
     (64..128).contains(&clock)
 }
@@ -50,6 +54,7 @@ pub struct ClockReading {
     pub clock: u32,
     pub nanos: i64,
     unit_nanos: i64,
+    /// Whether each timestamp in this clock is a delta from the one before.
     is_incremental: bool,
 }
 
@@ -77,7 +82,7 @@ pub struct SequenceClock {
     start: ClockReading,
     /// The sum of its deltas since.
     elapsed_nanos: i64,
-    /// A shared clock, and what that showed at the same moment.
+    /// The id of a shared clock, and the nanoseconds that it showed at that snapshot.
     anchor: Option<(u32, i64)>,
 }
 
@@ -90,7 +95,8 @@ impl SequenceClock {
         self.start.is_incremental
     }
 
-    /// The shared clock and its reading at `timestamp`. A delta is added up only if it `moves_clock`.
+    /// Converts `timestamp` to the id and the nanoseconds of a shared clock. If `moves_clock`, the
+    /// next delta counts from this timestamp.
     #[inline]
     pub fn read(&mut self, timestamp: u64, moves_clock: bool) -> Option<(u32, i64)> {
         let nanos = (timestamp as i64).checked_mul(self.start.unit_nanos)?;
@@ -132,10 +138,11 @@ struct SharedClock {
 /// The clocks that all the sequences of a machine share.
 #[derive(Default)]
 pub struct SharedClocks {
+    /// The clock of the trace's own time, if a snapshot has named one.
     trace_clock: Option<u32>,
     /// Each key is a machine and a clock.
     clocks: AHashMap<(u32, u32), SharedClock>,
-    offsets: usize,
+    offset_count: usize,
 }
 
 impl SharedClocks {
@@ -157,24 +164,22 @@ impl SharedClocks {
                 self.link(machine, from, to);
             }
         }
-        // A sequence's clocks are tied to a shared clock of the same snapshot. If it has none, they
-        // are tied through one of the sequence's clocks that an earlier snapshot has tied.
-        let direct =
-            shared.iter().find(|reading| reading.clock == self.trace_clock()).or(shared.first());
-        let through_own = of_sequence.iter().find_map(|reading| {
-            let known = own.iter().find(|clock| clock.id() == reading.clock)?;
-            let (clock, at_start) = known.anchor?;
-            Some((clock, at_start.checked_add(reading.nanos.checked_sub(known.start.nanos)?)?))
-        });
-        let anchor = direct.map(|reading| (reading.clock, reading.nanos)).or(through_own);
+        // The anchor is the trace's clock if the snapshot has it, or else any shared clock.
+        let of_trace_clock = shared.iter().find(|reading| reading.clock == self.trace_clock());
+        let anchor = match of_trace_clock.or(shared.first()) {
+            Some(reading) => Some((reading.clock, reading.nanos)),
+            None => of_sequence.iter().find_map(|reading| anchor_by_earlier_snapshot(reading, own)),
+        };
         for start in of_sequence {
             own.retain(|clock| clock.id() != start.clock);
             own.push(SequenceClock { start, elapsed_nanos: 0, anchor });
         }
     }
 
+    /// Keeps the offset between two readings of one snapshot, unless `from` is no later than the
+    /// last that was kept for these clocks.
     fn link(&mut self, machine: u32, from: &ClockReading, to: &ClockReading) {
-        if self.offsets >= MAX_OFFSETS {
+        if self.offset_count >= MAX_OFFSETS {
             return;
         }
         let Some(offset) = to.nanos.checked_sub(from.nanos) else { return };
@@ -188,7 +193,7 @@ impl SharedClocks {
         let offsets = &mut link.offsets;
         if offsets.last().is_none_or(|&(shown, _)| shown < from.nanos) {
             offsets.push((from.nanos, offset));
-            self.offsets += 1;
+            self.offset_count += 1;
         }
     }
 
@@ -212,6 +217,7 @@ impl SharedClocks {
         (1..=MAX_HOPS).find_map(|hops| self.convert(machine, clock, nanos, hops))
     }
 
+    /// Converts to the trace's time by a chain of exactly `hops` links.
     fn convert(&self, machine: u32, clock: u32, nanos: i64, hops: usize) -> Option<i64> {
         let mut links = self.clocks.get(&(machine, clock))?.links.iter();
         if hops == 1 {
@@ -219,4 +225,12 @@ impl SharedClocks {
         }
         links.find_map(|link| self.convert(machine, link.to, link.convert(nanos)?, hops - 1))
     }
+}
+
+/// The anchor for a `reading` of one of a sequence's `own` clocks, if that clock already has one.
+fn anchor_by_earlier_snapshot(reading: &ClockReading, own: &[SequenceClock]) -> Option<(u32, i64)> {
+    let known = own.iter().find(|clock| clock.id() == reading.clock)?;
+    let (shared_clock, at_start) = known.anchor?;
+    let elapsed = reading.nanos.checked_sub(known.start.nanos)?;
+    Some((shared_clock, at_start.checked_add(elapsed)?))
 }

@@ -6,8 +6,9 @@ use super::fields::{last_integer, payloads};
 use super::tracks::TrackDescriptor;
 use crate::count::dialect::Text;
 
-/// The counters of later tracks keep the name and the categories of their own events.
+/// Past this, further tracks are not kept, and their events go by their own names and categories.
 const MAX_BYTES: usize = 8 << 20;
+/// What a counter takes beyond its texts.
 const COUNTER_BYTES: usize = 200;
 
 pub struct CounterNames {

@@ -110,13 +110,12 @@ pub fn take_payload<'a>(rest: &mut &'a [u8], tag: Tag) -> Option<&'a [u8]> {
     Some(payload)
 }
 
-/// The same for a field whose tag has been taken.
+/// Like [`take_payload`], when `rest` begins just after the tag.
 #[inline(always)]
 pub fn take_length_and_payload<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
     let start = u32::from_le_bytes(*rest.first_chunk()?);
     let (prefix_bytes, length) = wire::short_length_prefix(start.into())?;
     let (payload, after) = rest[prefix_bytes..].split_at_checked(length)?;
-
     *rest = after;
     Some(payload)
 }

@@ -27,7 +27,7 @@ pub const TASK_NEWTASK: u32 = 235;
 pub const GENERIC: u32 = 327;
 pub const KPROBE: u32 = 542;
 
-/// The one view of an `FtraceEvent`.
+/// What the top level of an `FtraceEvent` says. Reading it needs no state.
 #[derive(Clone, Copy)]
 pub struct FtraceEvent<'a> {
     pub timestamp: Option<u64>,
@@ -96,8 +96,8 @@ fn as_only_message(mut rest: &[u8]) -> Option<(u32, &[u8])> {
     Some((tag.number(), payload))
 }
 
-/// What turns the timestamps of a `bundle` into boot time. It is 0 unless ftrace had another clock.
-/// The bundle may say so after its events.
+/// What to add to the timestamps of a `bundle` to get boot time. It is 0 unless ftrace had another
+/// clock. The fields that say so may follow the events, so the whole bundle is read.
 pub fn to_boot_time(bundle: &[u8]) -> i64 {
     let mut own = None;
     let mut boot = None;
@@ -120,7 +120,8 @@ pub fn to_boot_time(bundle: &[u8]) -> i64 {
     }
 }
 
-/// The numbers of the columns of one list in `CompactSched`.
+/// `CompactSched` stores a list of events as one packed field for each column. These are the
+/// numbers of those fields.
 pub struct CompactList {
     /// Each timestamp is a delta from the one before.
     pub timestamps: u32,

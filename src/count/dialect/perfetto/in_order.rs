@@ -11,7 +11,8 @@ use crate::base::locking::lock;
 use crate::base::waiting::Turn;
 use crate::count::dialect::{Slots, Unneeded};
 
-/// This is more than a batch has. With one huge packet, the thread waits for its turn in the middle.
+/// A thread that has this many steps stops to wait for its turn. A usual batch has fewer, but one
+/// huge packet may have more.
 pub const MAX_WAITING_STEPS: usize = 50_000;
 /// A batch of small packets has about this many, two for each.
 const USUAL_WAITING_STEPS: usize = 12_000;
@@ -30,7 +31,7 @@ pub fn scan_and_apply<'a, S>(
     mut apply: impl FnMut(&mut S, &Step<'a>),
 ) {
     let mut waiting = Vec::with_capacity(USUAL_WAITING_STEPS);
-    let mut early = Scanner::new(
+    let mut before_turn = Scanner::new(
         wanted,
         unneeded,
         #[inline(always)]
@@ -42,7 +43,7 @@ pub fn scan_and_apply<'a, S>(
         },
     );
     for (index, packet) in packets.by_ref().enumerate() {
-        early.packet(packet);
+        before_turn.scan_packet(packet);
         if index.is_multiple_of(PACKETS_BETWEEN_ASKING) && turn.has_come() {
             break;
         }
@@ -57,7 +58,7 @@ pub fn scan_and_apply<'a, S>(
         |step| apply(state, &step),
     );
     for packet in packets {
-        in_turn.packet(packet);
+        in_turn.scan_packet(packet);
     }
 }
 

@@ -14,7 +14,7 @@ use crate::base::locking::{into_inner, lock};
 /// Past this, later ends are paired in the order of the file.
 const MAX_CORRECTION_BYTES: usize = 32 << 20;
 pub const MARKERS_IN_A_LIST: usize = 8192;
-/// This many take 12 MiB, and about as long to find as one sort takes.
+/// This many lists take 12 MiB, and about as long to find as one sort takes.
 const MAX_LISTS: usize = 32;
 
 /// A marker that begins or ends a slice.
@@ -24,9 +24,10 @@ pub struct TimedMarker {
     pub name: Option<Name>,
 }
 
-/// The names of the atrace ends that time pairs otherwise than the order of the file does.
+/// The tracker pairs atrace ends with their begins in the order of the file. These are the right
+/// names for the ends that get another name when they are paired in order of time.
 pub struct CorrectedEnds {
-    /// They are in falling order, so that the next is the last.
+    /// They are in falling order of `end_number`, so that the next one can be popped.
     corrections: Vec<Correction<Option<Name>>>,
     next_end_number: u64,
     /// Whether a limit has left some out.
@@ -59,6 +60,8 @@ impl Pairer {
         self.in_time_order.correction_bytes >= MAX_CORRECTION_BYTES
     }
 
+    /// An end is added with the name that the order of the file gives it, so that `in_time_order`
+    /// keeps a correction only where it finds another.
     #[inline(always)]
     fn add(&mut self, marker: TimedMarker) {
         let TimedMarker { edge, nanos, mut name } = marker;
@@ -83,18 +86,18 @@ impl MarkerQueue {
     pub fn push(&self, markers: Vec<TimedMarker>) {
         lock(&self.lists).push_back(markers);
         if lock(&self.lists).len() > MAX_LISTS {
-            self.pair(&mut lock(&self.pairer));
+            self.pair_queued(&mut lock(&self.pairer));
         }
     }
 
     /// Pairs the queued markers, unless another thread is doing so.
     pub fn pair_if_idle(&self) {
         if let Ok(mut pairer) = self.pairer.try_lock() {
-            self.pair(&mut pairer);
+            self.pair_queued(&mut pairer);
         }
     }
 
-    fn pair(&self, pairer: &mut Pairer) {
+    fn pair_queued(&self, pairer: &mut Pairer) {
         let next_list = || lock(&self.lists).pop_front();
         while let Some(markers) = next_list() {
             if pairer.is_full() {

@@ -1,4 +1,7 @@
-//! Perfetto's traces. The numbers are those of Perfetto's `.proto` files.
+//! Perfetto's traces. The field numbers are those of Perfetto's `.proto` files.
+//!
+//! A trace is a list of packets. They hold track events from programs, ftrace events from the
+//! kernel, and other data. This dialect reads them as Perfetto's own reader, trace_processor, does.
 
 mod atrace;
 mod clocks;
@@ -27,10 +30,7 @@ mod tracks;
 mod trim;
 mod windows;
 
-use self::fields::{
-    COMPACT_SCHED_TYPE, COMPRESSED_PACKETS, DEFAULTS, EXTENSION_DESCRIPTOR, INTERNED_DATA, PACKET,
-    SEQUENCE_ID, TIMESTAMP, TRUSTED_UID,
-};
+use self::fields::*;
 use self::slots::*;
 use super::description::CompactForm;
 use super::{
@@ -45,6 +45,7 @@ const FTRACE_EVENT_TYPE: &str = "perfetto.protos.FtraceEvent";
 
 const SOURCE_KINDS: KindRule =
     KindRule { common: &[INTERNED_DATA.number(), DEFAULTS.number()], named_within: &[] };
+/// Generic events and kernel probes give their real kind by name, in their field 1.
 const FTRACE_KINDS: KindRule =
     KindRule { common: &[], named_within: &[(ftrace::GENERIC, 1), (ftrace::KPROBE, 1)] };
 
@@ -182,7 +183,8 @@ const fn splits_by_owner(slot: Slot) -> [KeySpec; 5] {
     ]
 }
 
-/// A trace is a list of packets, most of which have a time or the stamp of the tracing service.
+/// A trace is a list of packets, most of which are stamped: they have a time, compressed packets,
+/// or a field that the tracing service adds.
 fn evidence(trace: PartialPayload) -> Evidence {
     // These are ftrace events, a process tree, a clock snapshot, the config, statistics and a marker.
     const SERVICE_DATA: [u32; 6] = [1, 2, 6, 33, 35, 36];
@@ -197,7 +199,8 @@ fn evidence(trace: PartialPayload) -> Evidence {
     let fields = trace.fields().count();
     let packets = trace.all(PACKET.number()).count();
     let stamped = trace.all(PACKET.number()).filter(is_stamped).count();
-    let is_list = packets > 0 && (fields - packets) * 10 <= fields;
+    let other_fields = fields - packets;
+    let is_list = packets > 0 && other_fields * 10 <= fields;
     if is_list && stamped * 2 > packets {
         return Evidence::Conclusive;
     }

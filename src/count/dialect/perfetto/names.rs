@@ -1,7 +1,8 @@
 //! The names that a trace gives to slices and their categories.
 //!
-//! Nearly every event hands its name on to an open slice. Counting those references would take a
-//! third of a turn at the tracker, so the first names of a trace last to its end and go by number.
+//! Nearly every event hands its name on to an open slice. Cloning an `Arc` for that would take a
+//! third of a turn at the tracker. So the first names of a trace are kept to its end, and go by
+//! their index.
 
 use std::sync::Arc;
 
@@ -24,7 +25,7 @@ pub enum Name {
     Counted(Arc<Text>),
 }
 
-/// A number that is equal for equal names, and 0 for none.
+/// A number that is equal for equal names, and 0 for none. The top bit tells a hash from an index.
 #[inline(always)]
 pub fn number_of(name: &Option<Name>) -> u32 {
     match name {
@@ -47,7 +48,7 @@ impl SliceValue for Option<Name> {
 #[derive(Default)]
 pub struct Names {
     lasting: Vec<Text>,
-    number_by_hash: AHashMap<u64, usize>,
+    index_by_hash: AHashMap<u64, usize>,
     bytes: usize,
 }
 
@@ -55,8 +56,8 @@ impl Names {
     #[inline]
     pub fn of(&mut self, text: &[u8]) -> Name {
         let hash = xxh3_64(text);
-        match self.number_by_hash.get(&hash) {
-            Some(&number) => Name::Lasting(number),
+        match self.index_by_hash.get(&hash) {
+            Some(&index) => Name::Lasting(index),
             None => self.add(hash, Text::new(text)),
         }
     }
@@ -67,7 +68,7 @@ impl Names {
             return Name::Counted(text.into());
         }
         self.bytes += text.bytes.len() + LASTING_NAME_BYTES;
-        self.number_by_hash.insert(hash, self.lasting.len());
+        self.index_by_hash.insert(hash, self.lasting.len());
         self.lasting.push(text);
         Name::Lasting(self.lasting.len() - 1)
     }
@@ -75,7 +76,7 @@ impl Names {
     #[inline(always)]
     pub fn text<'t>(&'t self, name: &'t Name) -> &'t Text {
         match name {
-            Name::Lasting(number) => &self.lasting[*number],
+            Name::Lasting(index) => &self.lasting[*index],
             Name::Counted(text) => text,
         }
     }

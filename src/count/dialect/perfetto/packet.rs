@@ -42,6 +42,8 @@ pub struct Packet<'a> {
     pub clock: Option<u32>,
     /// The process that the tracing service has had the packet from.
     pub writer_pid: Option<u32>,
+    /// These three say whether it clears the state of its sequence, such as its interned names,
+    /// whether it needs that state, and whether packets of the sequence were lost just before it.
     pub clears_state: bool,
     pub needs_state: bool,
     pub is_after_loss: bool,
@@ -69,8 +71,9 @@ impl<'a> Packet<'a> {
         packet
     }
 
-    /// The same, but much quicker, for a packet as Perfetto's SDK writes nearly all: a timestamp, flags,
-    /// one event with any new names, and then what the tracing service says about its writer.
+    /// Like [`Self::of`], but much quicker, and only for the usual packet of Perfetto's SDK: a
+    /// timestamp, flags, one event with any new names, and then what the tracing service says about
+    /// its writer.
     #[inline(always)]
     pub fn if_usual(bytes: &'a [u8]) -> Option<Self> {
         let mut packet = Self { bytes, ..Self::default() };

@@ -1,17 +1,18 @@
 //! Pairing the ends of slices with their begins in order of time, which is not that of the file.
 //!
-//! Each slice has a value, such as its name. With each end, the caller gives the value that a second
-//! read will assume for it. Only the ends whose slice turns out to have another value are kept.
+//! Each slice has a value, such as its name. The caller reads the trace twice, and in its second
+//! read assumes a value for each end, such as the name that the order of the file gives. The first
+//! read passes those assumptions here, and gets a correction for each that is wrong.
 
 use super::slices::{Edge, OpenSlices, SliceLabel, SliceValue};
 use super::track_lists::TrackLists;
 
 /// When the waiting begins and ends hold this much, the earlier half of them are paired.
 const MAX_WAITING_BYTES: usize = 24 << 20;
-/// One in this many of their times tells well enough where that half ends.
+/// The median of their times is estimated from one in this many.
 const SAMPLING_STEP: usize = 61;
 
-struct Waiting<T> {
+struct WaitingEdge<T> {
     nanos: i64,
     label: SliceLabel,
     is_end: bool,
@@ -21,7 +22,7 @@ struct Waiting<T> {
     value: T,
 }
 
-impl<T: SliceValue> Waiting<T> {
+impl<T: SliceValue> WaitingEdge<T> {
     fn bytes(&self) -> usize {
         size_of::<Self>() + self.value.held_bytes()
     }
@@ -36,12 +37,12 @@ pub struct Correction<T> {
 
 pub struct Pairing<T> {
     /// Tracks do not bear on each other, and each is nearly in order already. So each is sorted alone.
-    waiting: TrackLists<Waiting<T>>,
+    waiting_by_track: TrackLists<WaitingEdge<T>>,
     waiting_bytes: usize,
     pub open: OpenSlices<T>,
     /// The value of an end that closes no slice. If this is `None`, it keeps what was assumed.
     value_of_unpaired: Option<T>,
-    ends: u64,
+    end_count: u64,
     /// The corrections so far, in no order. The caller may take them out.
     pub corrections: Vec<Correction<T>>,
     pub correction_bytes: usize,
@@ -50,11 +51,11 @@ pub struct Pairing<T> {
 impl<T: SliceValue> Pairing<T> {
     pub fn new(value_of_unpaired: Option<T>) -> Self {
         Self {
-            waiting: TrackLists::new(),
+            waiting_by_track: TrackLists::new(),
             waiting_bytes: 0,
             open: OpenSlices::new(),
             value_of_unpaired,
-            ends: 0,
+            end_count: 0,
             corrections: Vec::new(),
             correction_bytes: 0,
         }
@@ -64,11 +65,11 @@ impl<T: SliceValue> Pairing<T> {
     #[inline]
     pub fn add(&mut self, edge: Edge, nanos: i64, value: T) {
         let Edge { is_end, track, label } = edge;
-        let waiting = Waiting { nanos, label, is_end, end_number: self.ends, value };
-        self.ends += u64::from(is_end);
+        let waiting = WaitingEdge { nanos, label, is_end, end_number: self.end_count, value };
+        self.end_count += u64::from(is_end);
         self.waiting_bytes += waiting.bytes();
-        self.waiting.push(track, waiting);
-        if self.waiting_bytes + self.waiting.bytes() > MAX_WAITING_BYTES {
+        self.waiting_by_track.push(track, waiting);
+        if self.waiting_bytes + self.waiting_by_track.bytes() > MAX_WAITING_BYTES {
             self.pair_earlier_half();
         }
     }
@@ -80,7 +81,7 @@ impl<T: SliceValue> Pairing<T> {
 
     #[cold]
     fn pair_earlier_half(&mut self) {
-        let all = self.waiting.iter_mut().flat_map(|(_, list)| list.iter());
+        let all = self.waiting_by_track.iter_mut().flat_map(|(_, list)| list.iter());
         let mut times = Vec::from_iter(all.step_by(SAMPLING_STEP).map(|waiting| waiting.nanos));
         let middle = times.len() / 2;
         let (_, &mut median, _) = times.select_nth_unstable(middle);
@@ -88,7 +89,7 @@ impl<T: SliceValue> Pairing<T> {
     }
 
     fn pair_until(&mut self, last_nanos: i64) {
-        let mut tracks = std::mem::replace(&mut self.waiting, TrackLists::new());
+        let mut tracks = std::mem::replace(&mut self.waiting_by_track, TrackLists::new());
         for (track, list) in tracks.iter_mut() {
             // The sort is stable, so what happens at one time stays in the order of the file.
             list.sort_by_key(|waiting| waiting.nanos);
@@ -99,20 +100,20 @@ impl<T: SliceValue> Pairing<T> {
             list.shrink_to(2 * list.len());
         }
         tracks.drop_empty();
-        self.waiting = tracks;
+        self.waiting_by_track = tracks;
     }
 
     #[inline]
-    fn pair(&mut self, track: u64, waiting: Waiting<T>) {
+    fn pair(&mut self, track: u64, waiting: WaitingEdge<T>) {
         self.waiting_bytes -= waiting.bytes();
         let edge = Edge { is_end: waiting.is_end, track, label: waiting.label };
         if !edge.is_end {
             self.open.begin(edge, waiting.value);
             return;
         }
-        if let Some(value) = self.open.end(edge).or_else(|| self.value_of_unpaired.clone())
-            && value != waiting.value
-        {
+        let of_begin = self.open.end(edge);
+        let Some(value) = of_begin.or_else(|| self.value_of_unpaired.clone()) else { return };
+        if value != waiting.value {
             self.correction_bytes += size_of::<Correction<T>>() + value.held_bytes();
             self.corrections.push(Correction { end_number: waiting.end_number, value });
         }

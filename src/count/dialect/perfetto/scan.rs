@@ -14,6 +14,7 @@ use crate::count::dialect::{Slot, Slots, Unneeded};
 pub const OWNER_KEYS: Slots = Slots::of(&[THREAD, PROCESS]);
 /// The keys that split both packets and ftrace events, and that need their times.
 pub const TIMED_KEYS: Slots = Slots::of(&[THREAD, PROCESS, TIME]);
+/// The keys that need atrace markers. For threads and processes, a marker tells a thread's pid.
 const MARKER_KEYS: Slots = Slots::of(&[ATRACE, SLICE_MARKERS, THREAD, PROCESS]);
 /// The keys of a packet that depend on its track event.
 const PACKET_KEYS: Slots = Slots::of(&[EVENT, CATEGORY, THREAD, PROCESS, TIME]);
@@ -24,7 +25,8 @@ const NAME_KEYS: Slots =
 /// If no key of packets or track events is wanted, a packet without any of these fields is skipped.
 const ALWAYS_SCANNED: FieldSet = FieldSet::of(&[FTRACE_EVENTS, CLOCK_SNAPSHOT, TRACE_CONFIG]);
 
-/// One thing that the tracker or the survey must take in.
+/// One thing that the tracker or the survey must take in. A `message` or a `packet` in it is the
+/// payload that the tracker's answer will be about.
 pub enum Step<'a> {
     /// A packet begins. The steps up to the next such one are about it.
     Packet(Packet<'a>),
@@ -39,7 +41,7 @@ pub enum Step<'a> {
         message: &'a [u8],
         name: GivenName<'a>,
     },
-    /// A bundle of ftrace events begins.
+    /// A bundle of ftrace events begins. Adding this to their timestamps gives boot time.
     Bundle {
         to_boot_time: i64,
     },
@@ -57,7 +59,7 @@ pub enum Step<'a> {
     CompactSched(&'a [u8]),
     /// The last ftrace event says this about a thread or a process.
     Fact(Fact<&'a [u8]>),
-    /// An event in a `CompactSched` says this.
+    /// An event in a `CompactSched` says this about a thread.
     CompactFact {
         timestamp: u64,
         fact: Fact<&'a [u8]>,
@@ -66,6 +68,7 @@ pub enum Step<'a> {
 
 pub struct Scanner<F> {
     wanted: Slots,
+    /// No step is made for a name that this covers.
     unneeded: Unneeded,
     /// This is given each step.
     take: F,
@@ -82,20 +85,20 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
     }
 
     #[inline(always)]
-    pub fn packet(&mut self, bytes: &'a [u8]) {
+    pub fn scan_packet(&mut self, bytes: &'a [u8]) {
         match Packet::if_usual(bytes) {
-            Some(packet) => self.steps_of(packet),
-            None => self.unusual_packet(bytes),
+            Some(packet) => self.push_steps_of(packet),
+            None => self.scan_unusual_packet(bytes),
         }
     }
 
     #[inline(never)]
-    fn unusual_packet(&mut self, bytes: &'a [u8]) {
-        self.steps_of(Packet::of(bytes));
+    fn scan_unusual_packet(&mut self, bytes: &'a [u8]) {
+        self.push_steps_of(Packet::of(bytes));
     }
 
     #[inline(always)]
-    fn steps_of(&mut self, packet: Packet<'a>) {
+    fn push_steps_of(&mut self, packet: Packet<'a>) {
         let bytes = packet.bytes;
         let wants_events = self.wanted.has_any(PACKET_KEYS.with(NAME_KEYS));
         if !wants_events && !packet.has_any(ALWAYS_SCANNED) {
@@ -108,78 +111,78 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
                 self.push(Step::Event { packet: bytes, event });
             }
             if packet.has_several_events {
-                self.names_of_all_events(bytes);
+                self.push_names_of_all_events(bytes);
             } else if self.wanted.has_any(NAME_KEYS) {
-                self.names_of_event(&event);
+                self.push_names_of_event(&event);
             }
         }
         if packet.has(FTRACE_EVENTS) && self.wanted.has_any(TIMED_KEYS.with(MARKER_KEYS)) {
-            self.bundles(bytes);
+            self.scan_bundles(bytes);
         }
     }
 
     #[cold]
-    fn names_of_all_events(&mut self, packet: &'a [u8]) {
+    fn push_names_of_all_events(&mut self, packet: &'a [u8]) {
         let mut rest = packet;
         while let Some((tag, payload)) = next_even_if_cut(&mut rest) {
             if packet::is_event(tag) {
-                self.names_of_event(&TrackEvent::of(payload));
+                self.push_names_of_event(&TrackEvent::of(payload));
             }
         }
     }
 
     #[inline(always)]
-    fn names_of_event(&mut self, event: &TrackEvent<'a>) {
+    fn push_names_of_event(&mut self, event: &TrackEvent<'a>) {
         // The walk itself reads a name that is not interned.
         if matches!(event.name, GivenName::Interned(..)) {
-            self.name(EVENT_NAME, event.bytes, event.name);
+            self.push_name(EVENT_NAME, event.bytes, event.name);
         }
         if !matches!(event.categories, GivenName::Unset) {
-            self.name(EVENT_CATEGORIES, event.bytes, event.categories);
+            self.push_name(EVENT_CATEGORIES, event.bytes, event.categories);
         }
         if event.has_inner_names && self.wanted.has_any(INNER_NAME_KEYS) {
-            self.names_within_event(event.bytes);
+            self.push_names_within_event(event.bytes);
         }
     }
 
     #[inline(always)]
-    fn name(&mut self, slot: Slot, message: &'a [u8], name: GivenName<'a>) {
+    fn push_name(&mut self, slot: Slot, message: &'a [u8], name: GivenName<'a>) {
         if self.wanted.has(slot) && !self.unneeded.covers(message, slot) {
             self.push(Step::Name { slot, message, name });
         }
     }
 
-    fn names_within_event(&mut self, event: &'a [u8]) {
+    fn push_names_within_event(&mut self, event: &'a [u8]) {
         // In `ChromeHistogramSample`.
         const HISTOGRAM_TEXT: u32 = 2;
         const HISTOGRAM_ID: u32 = 4;
         let mut rest = event;
         while let Some((tag, inner)) = next_even_if_cut(&mut rest) {
             if tag == ANNOTATIONS {
-                self.annotation(inner, 0);
+                self.scan_annotation(inner, 0);
             } else if tag == HISTOGRAM_SAMPLE
                 && last_payload(inner, HISTOGRAM_TEXT).is_none()
                 && let Some(id) = last_integer(inner, HISTOGRAM_ID)
             {
-                self.name(HISTOGRAM_NAME, inner, GivenName::Interned(HISTOGRAM_TABLE, id));
+                self.push_name(HISTOGRAM_NAME, inner, GivenName::Interned(HISTOGRAM_TABLE, id));
             }
         }
     }
 
-    fn annotation(&mut self, annotation: &'a [u8], level: usize) {
+    fn scan_annotation(&mut self, annotation: &'a [u8], level: usize) {
         if let Some(id @ 1..) = last_integer(annotation, ANNOTATION_NAME_ID.number()) {
-            self.name(ANNOTATION_NAME, annotation, GivenName::Interned(ANNOTATION_TABLE, id));
+            self.push_name(ANNOTATION_NAME, annotation, GivenName::Interned(ANNOTATION_TABLE, id));
         }
         let mut rest = annotation;
         while let Some((tag, inner)) = next_even_if_cut(&mut rest) {
             if NESTED_ANNOTATIONS.contains(&tag) && level < MAX_LEVELS {
-                self.annotation(inner, level + 1);
+                self.scan_annotation(inner, level + 1);
             }
         }
     }
 
     #[inline(never)]
-    fn bundles(&mut self, packet: &'a [u8]) {
+    fn scan_bundles(&mut self, packet: &'a [u8]) {
         let mut rest = packet;
         while let Some((tag, bundle)) = next_even_if_cut(&mut rest) {
             if tag != FTRACE_EVENTS {
@@ -191,16 +194,16 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
             let mut rest = bundle;
             while let Some((tag, payload)) = next_even_if_cut(&mut rest) {
                 if tag == ftrace::EVENT {
-                    self.ftrace_event(payload);
+                    self.scan_ftrace_event(payload);
                 } else if tag == ftrace::COMPACT_SCHED && self.wanted.has_any(TIMED_KEYS) {
-                    self.compact_sched(payload);
+                    self.scan_compact_sched(payload);
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn ftrace_event(&mut self, message: &'a [u8]) {
+    fn scan_ftrace_event(&mut self, message: &'a [u8]) {
         prefetch::lines::<2>(message);
         let event = FtraceEvent::of(message);
         let FtraceEvent { timestamp, tid, .. } = event;
@@ -226,7 +229,7 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
         }
     }
 
-    fn compact_sched(&mut self, compact: &'a [u8]) {
+    fn scan_compact_sched(&mut self, compact: &'a [u8]) {
         self.push(Step::CompactSched(compact));
         if self.wanted.has_any(OWNER_KEYS) {
             facts::of_compact_sched(compact, |timestamp, fact| {

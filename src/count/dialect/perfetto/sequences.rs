@@ -15,7 +15,7 @@ const MAX_BYTES: usize = 24 << 20;
 const SEQUENCE_BYTES: usize = 400;
 const NAME_BYTES: usize = 128;
 /// This many joined lists of categories are kept for the next event that has them.
-const MAX_JOINED: usize = 200;
+const MAX_JOINED_LISTS: usize = 200;
 /// An event with more categories than this is no real one.
 const MAX_CATEGORIES: usize = 100;
 
@@ -23,33 +23,37 @@ const MAX_CATEGORIES: usize = 100;
 pub struct Sequence {
     names: AHashMap<(InternTable, u64), Name>,
     /// Whether packets have been lost since the state was last cleared.
-    pub is_invalid: bool,
-    /// Whether the state has ever been cleared. Until then, its start has been lost.
+    pub has_lost_packets: bool,
+    /// Whether the state has ever been cleared. A writer clears it in its first packet, so until
+    /// then the start of the sequence is missing.
     pub has_been_cleared: bool,
     /// The track of the events that name none, or 0.
     pub default_track: u64,
     /// The clock of the packets that name none, or 0.
     pub default_clock: u32,
     pub clocks: Vec<SequenceClock>,
-    /// The time that the next legacy delta is added to.
+    /// The time that the next `timestamp_delta_us` of a track event is added to.
     pub legacy_nanos: Option<i64>,
-    /// The thread that was last described on the sequence. Legacy events lie on its track.
+    /// The thread that was last described on the sequence, by a `thread_descriptor` or by the
+    /// descriptor of a track. Events that have no track lie on this thread.
     pub thread: Option<Thread>,
-    /// The thread of its last `thread_descriptor`. The descriptor of a track does not set this.
+    /// The thread of the last `thread_descriptor` alone, which counts as the packets' writer.
     pub writer: Option<Thread>,
+    /// The memory that its names hold.
     bytes: usize,
     last_used: u64,
 }
 
 impl Sequence {
     pub fn has_valid_state(&self) -> bool {
-        self.has_been_cleared && !self.is_invalid
+        self.has_been_cleared && !self.has_lost_packets
     }
 
+    /// Whether it differs from a sequence that has not been seen yet.
     fn is_worth_keeping(&self) -> bool {
         self.bytes > 0
             || self.has_been_cleared
-            || self.is_invalid
+            || self.has_lost_packets
             || self.default_track != 0
             || self.default_clock != 0
             || !self.clocks.is_empty()
@@ -64,13 +68,12 @@ pub struct Sequences {
     current_id: u64,
     others: AHashMap<u64, Sequence>,
     /// The lists of categories that have been asked for lately, by their sequence and their ids.
-    joined: AHashMap<(u64, FewIds), Option<Name>>,
+    joined_categories: AHashMap<(u64, FewIds), Option<Name>>,
     pub names: Names,
-    /// The memory that the other sequences hold.
-    bytes: usize,
+    bytes_of_others: usize,
     /// The number of times that the current sequence has changed, which tells the age of the others.
     switches: u64,
-    /// Whether a name that is missing may have been interned all the same.
+    /// Whether any sequence or name has been dropped for want of memory.
     pub has_forgotten: bool,
 }
 
@@ -88,7 +91,7 @@ impl Sequences {
         if last.is_worth_keeping() {
             self.switches += 1;
             last.last_used = self.switches;
-            self.bytes += last.bytes + SEQUENCE_BYTES;
+            self.bytes_of_others += last.bytes + SEQUENCE_BYTES;
             self.others.insert(self.current_id, last);
         }
         self.current_id = id;
@@ -97,7 +100,7 @@ impl Sequences {
 
     fn remove(&mut self, id: u64) -> Option<Sequence> {
         let sequence = self.others.remove(&id)?;
-        self.bytes -= sequence.bytes + SEQUENCE_BYTES;
+        self.bytes_of_others -= sequence.bytes + SEQUENCE_BYTES;
         Some(sequence)
     }
 
@@ -106,12 +109,13 @@ impl Sequences {
         let Sequence { clocks, thread, writer, .. } = std::mem::take(&mut self.current);
         self.current =
             Sequence { has_been_cleared: true, clocks, thread, writer, ..Sequence::default() };
-        self.joined.clear();
+        self.joined_categories.clear();
     }
 
+    /// Interns `text` under `id` in the current sequence.
     pub fn define(&mut self, table: InternTable, id: u64, text: &[u8]) {
         if table == CATEGORY_TABLE {
-            self.joined.clear();
+            self.joined_categories.clear();
         }
         let sequence = &mut self.current;
         let name = self.names.of(text);
@@ -145,14 +149,14 @@ impl Sequences {
     }
 
     fn few_categories(&mut self, ids: FewIds) -> Option<Name> {
-        if let Some(known) = self.joined.get(&(self.current_id, ids)) {
+        if let Some(known) = self.joined_categories.get(&(self.current_id, ids)) {
             return known.clone();
         }
-        if self.joined.len() == MAX_JOINED {
-            self.joined.clear();
+        if self.joined_categories.len() == MAX_JOINED_LISTS {
+            self.joined_categories.clear();
         }
         let name = self.join_categories(ids.ids(), std::iter::empty());
-        self.joined.insert((self.current_id, ids), name.clone());
+        self.joined_categories.insert((self.current_id, ids), name.clone());
         name
     }
 
@@ -179,16 +183,17 @@ impl Sequences {
         Some(self.names.of(&joined))
     }
 
+    /// If memory is full, frees a quarter by forgetting the sequences that have been idle longest.
     #[inline]
     fn make_room(&mut self) {
-        if self.bytes + self.current.bytes <= MAX_BYTES {
+        if self.bytes_of_others + self.current.bytes <= MAX_BYTES {
             return;
         }
         let mut by_age: Vec<_> =
             self.others.iter().map(|(&id, sequence)| (sequence.last_used, id)).collect();
         by_age.sort_unstable();
         for (_, id) in by_age {
-            if self.bytes + self.current.bytes > MAX_BYTES * 3 / 4 {
+            if self.bytes_of_others + self.current.bytes > MAX_BYTES * 3 / 4 {
                 self.remove(id);
             }
         }

@@ -1,4 +1,7 @@
 //! The one rule for which open slice an end closes. It is trace_processor's.
+//!
+//! A slice is a stretch of time from a begin event to an end event. Slices nest on a track, such as
+//! that of a thread.
 
 use super::track_lists::TrackLists;
 
@@ -8,10 +11,13 @@ const MAX_BYTES: usize = 12 << 20;
 const SLICE_BYTES: usize = 64;
 /// trace_processor nests slices no deeper than this, so an end looks no further for its slice.
 const MAX_DEPTH: usize = 512;
+/// A stack with room for no more slices than this is never shrunk.
+const SMALL_STACK: usize = 64;
 
 /// The sorts of track that slices nest on. Each numbers its tracks in its own way.
 #[derive(Clone, Copy)]
 pub enum TrackKind {
+    /// A track that goes by its uuid.
     Described,
     LegacyThread,
     LegacyAsync,
@@ -20,14 +26,16 @@ pub enum TrackKind {
     Frame,
 }
 
-/// A number that stands for one track among those of all kinds and machines.
+/// A number that stands for one track among those of all kinds and machines. The multiplier spreads
+/// the kind and the machine over all bits, so that two tracks are unlikely to share an id.
 #[inline(always)]
 pub fn track_id(machine: u32, kind: TrackKind, number: u64) -> u64 {
     let scope = u64::from(machine) << 8 | kind as u64;
     number ^ (scope + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
-/// What a begin or an end says about its slice. Each number is 0 if it is not given.
+/// What a begin or an end says about its slice. Each number is 0 if it is not given. The name and
+/// the categories are results of `names::number_of`.
 #[derive(Clone, Copy, Default)]
 pub struct SliceLabel {
     pub name: u32,
@@ -63,8 +71,8 @@ pub trait SliceValue: Clone + PartialEq {
         0
     }
 
-    /// A slice may have no end of its own, and be closed by that of an `outer` one. This says whether
-    /// a trim then takes the end away from a slice that it keeps.
+    /// This is asked when the end of an `outer` slice also closes this one. It says whether a trim
+    /// drops `outer` and keeps this slice, which is then left with no end.
     fn loses_its_end_with(&self, _outer: &Self) -> bool {
         false
     }
@@ -115,7 +123,7 @@ impl<T: SliceValue> OpenSlices<T> {
             }
         }
         let (_, value) = if index == innermost { stack.pop()? } else { stack.remove(index) };
-        if stack.capacity() > 64 && stack.len() < stack.capacity() / 4 {
+        if stack.capacity() > SMALL_STACK && stack.len() < stack.capacity() / 4 {
             stack.shrink_to_fit();
         }
         self.bytes -= SLICE_BYTES + value.held_bytes();

@@ -2,13 +2,13 @@
 
 use crate::count::dialect::Slot;
 
-// These are the keys of a track event, and of the messages in it.
+// These are fields of a track event, or of a message in it, whose text may be interned.
 pub const EVENT_NAME: Slot = Slot(0);
 pub const EVENT_CATEGORIES: Slot = Slot(1);
 pub const ANNOTATION_NAME: Slot = Slot(2);
 pub const HISTOGRAM_NAME: Slot = Slot(3);
 
-// These are the keys of packets and ftrace events.
+// These are the named keys, such as `--by event`, which split packets and ftrace events.
 pub const EVENT: Slot = Slot(4);
 pub const CATEGORY: Slot = Slot(5);
 pub const ATRACE: Slot = Slot(6);
@@ -16,8 +16,8 @@ pub const THREAD: Slot = Slot(7);
 pub const PROCESS: Slot = Slot(8);
 pub const TIME: Slot = Slot(9);
 
-// These are no keys. The span and the config are of the whole trace.
+// These split nothing. They ask for the time that the trace's data spans, and for its config.
 pub const SPAN: Slot = Slot(10);
 pub const CONFIG: Slot = Slot(11);
-/// The survey asks for just those atrace markers that begin or end a slice.
+/// The survey scans with this in place of `ATRACE`, to get the markers and also their times.
 pub const SLICE_MARKERS: Slot = Slot(12);

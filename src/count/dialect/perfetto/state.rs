@@ -1,5 +1,8 @@
 //! What the packets so far mean for the next one: its time, its names, its track and its slice.
 //! Keys and trims both ask here, and the answers are those of trace_processor.
+//!
+//! A legacy event is one in Chromium's older form, which has its own time in microseconds, or gives
+//! a thread or an id in place of a track.
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -51,7 +54,7 @@ pub struct TraceState {
     pub machine: u32,
     /// Whether trace_processor skips the current packet, since it needs a state that has been lost.
     pub lacks_state: bool,
-    /// What turns the timestamps of the current bundle of ftrace events into boot time.
+    /// What to add to the timestamps of the current bundle of ftrace events to get boot time.
     pub to_boot_time: i64,
 }
 
@@ -69,14 +72,14 @@ impl TraceState {
         if packet.clears_state {
             self.sequences.clear_current();
         } else if packet.is_after_loss {
-            self.sequences.current.is_invalid = true;
+            self.sequences.current.has_lost_packets = true;
             self.sequences.current.legacy_nanos = None;
         }
         let sequence = &self.sequences.current;
-        // A sequence that has been forgotten here may well have been cleared.
+        // Once state has been dropped for want of memory, the record of a clearing may be gone too.
         let has_lost_start = !sequence.has_been_cleared && !self.sequences.has_forgotten;
         self.lacks_state = packet.needs_state
-            && (sequence.is_invalid || has_lost_start)
+            && (sequence.has_lost_packets || has_lost_start)
             && !packet.has_any(READ_OUT_OF_ORDER);
         if packet.has_other_messages() {
             self.read_definitions(packet.bytes);
@@ -89,7 +92,7 @@ impl TraceState {
             let sequence = &mut self.sequences.current;
             match field.tag {
                 // After a loss, trace_processor keeps the names that it has, and takes no more.
-                INTERNED_DATA if !sequence.is_invalid => self.intern(field.payload),
+                INTERNED_DATA if !sequence.has_lost_packets => self.intern(field.payload),
                 DEFAULTS => {
                     let of_events = last_payload(field.payload, TRACK_EVENT_DEFAULTS);
                     let track = last_integer(of_events.unwrap_or_default(), TRACK_UUID.number());
@@ -149,12 +152,13 @@ impl TraceState {
         }
     }
 
+    /// The id of the clock of the `packet`'s timestamp, or 0 if it is in the trace's own time.
     #[inline(always)]
     fn clock_of(&self, packet: &Packet) -> u32 {
         packet.clock.unwrap_or(self.sequences.current.default_clock)
     }
 
-    /// The clock that the timestamp of the current `packet` moves on, if that is a delta.
+    /// The clock that the current `packet`'s timestamp is added to, if that timestamp is a delta.
     pub fn delta_clock(&self, packet: &Packet) -> Option<u32> {
         if self.lacks_state || packet.has_any(READ_OUT_OF_ORDER) {
             return None;
@@ -188,14 +192,15 @@ impl TraceState {
         }
         let mut own_clocks = self.sequences.current.clocks.iter_mut();
         let Some(clock) = own_clocks.find(|clock| clock.id() == id) else { return Moment::Unknown };
-        match clock.read(timestamp, !packet.has_any(READ_OUT_OF_ORDER)) {
+        let moves_clock = !packet.has_any(READ_OUT_OF_ORDER);
+        match clock.read(timestamp, moves_clock) {
             Some((shared, nanos)) => Moment::of(self.clocks.time_of(self.machine, shared, nanos)),
             None => Moment::Unknown,
         }
     }
 
-    /// The time that the current packet's `event` has in place of the packet's, if it has one.
-    /// It too adds up deltas.
+    /// The time that the current packet's `event` has in place of the packet's, if it has one. It
+    /// adds up deltas, so it must be asked once for each event.
     #[inline(always)]
     pub fn event_time(&mut self, event: &TrackEvent) -> Option<Moment> {
         if !event.has_own_time || self.lacks_state {
@@ -301,7 +306,9 @@ impl TraceState {
         track_id(self.machine, TrackKind::LegacyThread, number)
     }
 
-    /// The track that the id of a legacy asynchronous `event` stands for.
+    /// The track of a legacy asynchronous `event`. It is a hash of the event's id and of all that
+    /// the id is unique within: its categories or its name, any scope that it gives, and for a
+    /// local id its process.
     fn async_track(&self, event: TrackEvent, label: SliceLabel) -> Option<u64> {
         let legacy = event.legacy;
         let mut pid = 0;
@@ -312,14 +319,14 @@ impl TraceState {
                 last_integer(legacy, LOCAL_ID)?
             }
         };
-        let own_scope = last_payload(legacy, ID_SCOPE);
-        let scope = if own_scope.is_none() && event.is_id_scoped_by_name() {
+        let given_scope = last_payload(legacy, ID_SCOPE);
+        let name_or_categories = if given_scope.is_none() && event.is_id_scoped_by_name() {
             label.name
         } else {
             label.categories
         };
-        let seed = u64::from(pid) << 32 | u64::from(scope);
-        let seed = xxh3_64_with_seed(own_scope.unwrap_or_default(), seed);
+        let seed = u64::from(pid) << 32 | u64::from(name_or_categories);
+        let seed = xxh3_64_with_seed(given_scope.unwrap_or_default(), seed);
         let number = xxh3_64_with_seed(&id.to_le_bytes(), seed);
         Some(track_id(self.machine, TrackKind::LegacyAsync, number))
     }

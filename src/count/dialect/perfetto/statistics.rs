@@ -17,20 +17,22 @@ pub const SELF_REPORT: SelfReport = SelfReport {
 
 /// The size of a chunk, unless a writer asks for another.
 const USUAL_CHUNK_BYTES: u64 = 4096;
-/// trace_processor takes no more processors than this.
+/// trace_processor takes no more processors than this. Higher numbers share one count here.
 const MAX_CPUS: u64 = 1024;
 
-/// The service also reports each flush and each read of its buffers, which can be thousands.
+/// Of the service's events, only the start and the end of tracing matter. It also reports each
+/// flush and each read of its buffers, which can be thousands.
 fn matters(tag: Tag, payload: &[u8]) -> bool {
     tag != SERVICE_EVENT || is_set(payload, TRACING_STARTED) || is_set(payload, TRACING_DISABLED)
 }
 
 #[derive(Default)]
 struct Statistics {
-    /// When tracing started and when it was disabled. Joined traces have several of each.
+    /// When tracing started and when it was disabled. Traces that were joined end to end into one
+    /// file have several of each.
     starts: BTreeSet<u64>,
     ends: BTreeSet<u64>,
-    /// The buffers of the traces that the current one is joined to, and its own.
+    /// The buffers of the joined traces before the current one.
     earlier_buffers: Vec<BufferUse>,
     buffers: Vec<BufferUse>,
     overruns_by_cpu: BTreeMap<u64, Overruns>,
@@ -66,7 +68,7 @@ impl ReportReader for Statistics {
             let lost = cpu.at_end.saturating_sub(cpu.at_start);
             recording.lost_events = recording.lost_events.saturating_add(lost);
         }
-        // The duration of joined traces is the time of their data only if each of them is whole.
+        // The time of joined traces is known only if each has a start and an end, and lost no data.
         if self.starts.len() > 1 || self.ends.len() > 1 {
             let has_lost_data = recording.sum_of(BufferUse::lost_bytes) > 0;
             recording.has_unknown_time = has_lost_data || self.starts.len() != self.ends.len();

@@ -31,9 +31,12 @@ const NOT_DATA: FieldSet = FieldSet::of(&[
     FTRACE_EVENTS,
 ]);
 
+const NOTHING: Slots = Slots::of(&[]);
+
 pub struct Survey {
-    /// When tracing started, or else the first timestamp.
+    /// Where the key `time` counts from: when tracing started, or else the first timestamp.
     pub origin: Option<i64>,
+    /// The time that the data spans, if `SPAN` is wanted and no limit has cut the read short.
     pub span_nanos: Option<u64>,
     /// Whether much of the data lies far outside the time from the start of tracing to its end.
     pub has_data_outside: bool,
@@ -51,9 +54,9 @@ impl Survey {
         let surveyor = Surveyor {
             wanted,
             state: TraceState::default(),
-            started: None,
+            first_start_in_file: None,
             earliest_start: None,
-            disabled: None,
+            latest_end: None,
             timestamps: Timestamps::default(),
             markers: Vec::new(),
             queue: &queue,
@@ -62,18 +65,25 @@ impl Survey {
         let needs = surveyor.needs();
         let shared =
             SharedSurveyor { surveyor: surveyor.into(), needs: needs.into(), queue: &queue };
-        let has_read_enough = needs == Slots::default() || read_ahead(&shared);
-        let Surveyor { started, earliest_start, disabled, timestamps, markers, state, .. } =
-            into_inner(shared.surveyor);
+        let has_read_enough = needs == NOTHING || read_ahead(&shared);
+        let Surveyor {
+            first_start_in_file,
+            earliest_start,
+            latest_end,
+            timestamps,
+            markers,
+            state,
+            ..
+        } = into_inner(shared.surveyor);
         queue.push(markers);
         let atrace_ends = queue.finish();
-        let recorded = earliest_start.unwrap_or(i64::MIN)..=disabled.unwrap_or(i64::MAX);
+        let recorded = earliest_start.unwrap_or(i64::MIN)..=latest_end.unwrap_or(i64::MAX);
         let mut span_nanos = None;
         if wanted.has(SPAN) && has_read_enough {
             span_nanos = timestamps.span_nanos(&recorded);
         }
         Self {
-            origin: started.or_else(|| timestamps.first()),
+            origin: first_start_in_file.or_else(|| timestamps.first()),
             span_nanos,
             has_data_outside: wanted.has(SPAN) && timestamps.has_much_outside(&recorded),
             is_partial: !has_read_enough || atrace_ends.is_partial,
@@ -106,7 +116,7 @@ impl Surveying for SharedSurveyor<'_> {
         );
         let needs = lock(&self.surveyor).needs();
         *lock(&self.needs) = needs;
-        needs != Slots::default()
+        needs != NOTHING
     }
 
     fn between_turns(&self) {
@@ -117,11 +127,10 @@ impl Surveying for SharedSurveyor<'_> {
 struct Surveyor<'q> {
     wanted: Slots,
     state: TraceState,
-    /// When tracing started, by the first event in the file that says so.
-    started: Option<i64>,
-    /// Joined traces have several starts and ends. These are the earliest and the latest.
+    /// When tracing started and ended. Traces that were joined into one file say so several times.
+    first_start_in_file: Option<i64>,
     earliest_start: Option<i64>,
-    disabled: Option<i64>,
+    latest_end: Option<i64>,
     timestamps: Timestamps,
     /// The markers that are not in the queue yet.
     markers: Vec<TimedMarker>,
@@ -130,13 +139,14 @@ struct Surveyor<'q> {
 }
 
 impl Surveyor<'_> {
+    /// The span needs every timestamp. The key `time` needs them only until the start is known.
     fn needs_times(&self) -> bool {
-        self.wanted.has(SPAN) || (self.wanted.has(TIME) && self.started.is_none())
+        self.wanted.has(SPAN) || (self.wanted.has(TIME) && self.first_start_in_file.is_none())
     }
 
     /// What the rest of the trace must be scanned for.
     fn needs(&self) -> Slots {
-        let mut needs = Slots::default();
+        let mut needs = NOTHING;
         if self.wanted.has(ATRACE) {
             needs = needs.with(Slots::of(&[SLICE_MARKERS]));
         }
@@ -149,7 +159,7 @@ impl Surveyor<'_> {
     #[inline(always)]
     fn apply(&mut self, step: &Step) {
         match *step {
-            Step::Packet(ref packet) => self.packet(packet),
+            Step::Packet(ref packet) => self.take_packet(packet),
             Step::Event { packet, ref event } => {
                 let moment = self.state.event_time(event).unwrap_or(self.packet_time);
                 self.note_time(moment, packet.len());
@@ -158,24 +168,24 @@ impl Surveyor<'_> {
             Step::FtraceEvent { message, timestamp, .. } => {
                 self.note_time(self.state.kernel_time(timestamp), message.len());
             }
-            Step::CompactSched(compact) => self.compact_sched(compact),
-            Step::Marker { timestamp, ref marker, .. } => self.marker(timestamp, marker),
+            Step::CompactSched(compact) => self.take_compact_sched(compact),
+            Step::Marker { timestamp, ref marker, .. } => self.take_marker(timestamp, marker),
             Step::Name { .. } | Step::Fact(_) | Step::CompactFact { .. } => {}
         }
     }
 
-    fn packet(&mut self, packet: &Packet) {
+    fn take_packet(&mut self, packet: &Packet) {
         self.state.enter(packet);
         self.packet_time = self.state.packet_time(packet);
         if let Some(event) = packet.message(SERVICE_EVENT)
             && let Some(nanos) = self.packet_time.nanos()
         {
             if is_set(event, TRACING_STARTED) {
-                self.started.get_or_insert(nanos);
+                self.first_start_in_file.get_or_insert(nanos);
                 self.earliest_start = Some(nanos.min(self.earliest_start.unwrap_or(nanos)));
             }
             if is_set(event, TRACING_DISABLED) {
-                self.disabled = self.disabled.max(Some(nanos));
+                self.latest_end = self.latest_end.max(Some(nanos));
             }
         }
         // The time of a packet with a track event is noted with that event.
@@ -185,7 +195,7 @@ impl Surveyor<'_> {
     }
 
     /// The bytes of a `CompactSched` are shared between the first and the last time of each list.
-    fn compact_sched(&mut self, compact: &[u8]) {
+    fn take_compact_sched(&mut self, compact: &[u8]) {
         let share = compact.len().div_ceil(2 * COMPACT_LISTS.len());
         for list in &COMPACT_LISTS {
             let first = integers(compact, list.timestamps).next();
@@ -196,7 +206,7 @@ impl Surveyor<'_> {
     }
 
     #[inline(always)]
-    fn marker(&mut self, timestamp: Option<u64>, marker: &Marker) {
+    fn take_marker(&mut self, timestamp: Option<u64>, marker: &Marker) {
         let Some(edge) = marker.edge(self.state.machine) else { return };
         let nanos = self.state.marker_nanos(timestamp);
         let name = marker.name.map(|name| self.state.sequences.names.of(name));

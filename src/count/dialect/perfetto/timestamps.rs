@@ -71,8 +71,8 @@ impl Timestamps {
         outside > all / 10
     }
 
-    /// The buckets of the real data, in order. Timestamps that lie over a day from it are in another
-    /// clock, so it is the run without such a gap that has the most bytes.
+    /// The buckets of the real data, in order. Timestamps that lie over a day from it are in
+    /// another clock, so it is the earliest run without such a gap that has the most bytes.
     fn real_data(&self) -> Vec<Bucket> {
         let mut all = Vec::from_iter(self.buckets.values().copied());
         all.sort_unstable_by_key(|bucket| bucket.first);

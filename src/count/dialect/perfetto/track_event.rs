@@ -1,4 +1,7 @@
 //! Reading the top level of a `TrackEvent`. Keys and trims both read events through this view.
+//!
+//! A legacy event is one in Chromium's older form. Its `LegacyEvent` has a letter, the phase, in
+//! place of a type.
 
 use super::fields::*;
 use crate::base::wire::{self, Tag, VARINT};
@@ -26,13 +29,14 @@ pub enum GivenName<'a> {
     Unset,
     Text(&'a [u8]),
     Interned(InternTable, u64),
+    /// The ids of two to five interned categories.
     FewCategories(FewIds),
     /// The categories must be read from this event, since they are more than a few small ids.
     CategoriesOf(&'a [u8]),
 }
 
 /// Up to five small ids in one number, so that a list of categories can be looked up at once. The
-/// number is a bit that is set, followed by each id.
+/// number is a 1, followed by 12 bits for each id: the ids 3 and 7 are `0x1_003_007`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FewIds(u64);
 
@@ -42,6 +46,7 @@ impl FewIds {
     const TOO_MANY: Self = Self(u64::MAX);
     const BITS: u32 = 12;
 
+    /// Appends `id`, if it is small and there is room.
     #[inline(always)]
     fn with(self, id: u64) -> Self {
         if id >> Self::BITS == 0 && self.0.leading_zeros() > Self::BITS {
@@ -58,9 +63,10 @@ impl FewIds {
 
     #[inline(always)]
     fn as_categories(self, event: &[u8]) -> GivenName<'_> {
+        let is_one_id = self.0 >> Self::BITS == 1;
         if self == Self::NONE {
             GivenName::Unset
-        } else if self.0 >> Self::BITS == 1 {
+        } else if is_one_id {
             GivenName::Interned(CATEGORY_TABLE, self.0 % (1 << Self::BITS))
         } else if self == Self::TOO_MANY {
             GivenName::CategoriesOf(event)
@@ -102,12 +108,12 @@ impl<'a> TrackEvent<'a> {
             has_inner_names: false,
             has_own_time: false,
         };
-        // The SDK begins an event with these two fields, and half of all events have no others.
+        // Perfetto's SDK begins an event with a type and a counter's value, which is skipped here.
+        // Half of all events have no other fields.
         let mut rest = bytes;
         if let Some(event_type) = take_integer(&mut rest, TYPE) {
             event.set_type(event_type);
         }
-        // Nothing here needs the second one's value.
         take_integer(&mut rest, EXTRA_COUNTER_VALUES);
         if !rest.is_empty() {
             event.read_any_fields(rest);
@@ -132,7 +138,7 @@ impl<'a> TrackEvent<'a> {
 
     #[inline(always)]
     fn read_any_fields(&mut self, mut rest: &'a [u8]) {
-        // The SDK goes on with these.
+        // The SDK writes the ids of the categories and of the name next, so those are tried first.
         let mut category_ids = FewIds::NONE;
         while let Some(id) = take_integer(&mut rest, CATEGORY_ID) {
             category_ids = category_ids.with(id);
@@ -152,7 +158,7 @@ impl<'a> TrackEvent<'a> {
                 LEGACY_EVENT => self.legacy = field.payload,
                 ANNOTATIONS | HISTOGRAM_SAMPLE => self.has_inner_names = true,
                 DELTA_MICROS | ABSOLUTE_MICROS => self.has_own_time = true,
-                // This is a second text, or a packed run of ids.
+                // With a second text or a packed run of ids, the categories are read again later.
                 tag if tag == CATEGORIES || tag.number() == CATEGORY_ID.number() => {
                     category_ids = FewIds::TOO_MANY;
                 }
@@ -202,8 +208,8 @@ impl<'a> TrackEvent<'a> {
         !matches!(self.kind, EventKind::Counter | EventKind::Sample | EventKind::Other)
     }
 
-    /// Whether an asynchronous event is of the oldest sort, whose id holds only within its name.
-    /// The id of any other holds within its categories.
+    /// Whether an asynchronous event is of the oldest sort, whose id is unique only among events of
+    /// the same name. Any other id is unique among events of the same categories.
     pub fn is_id_scoped_by_name(&self) -> bool {
         let phase = last_integer(self.legacy, LEGACY_PHASE).unwrap_or(0);
         matches!(phase as u8, b'S' | b'F')

@@ -31,7 +31,8 @@ use crate::input::recording::Recording;
 /// The keys for which an end goes with its begin.
 const SLICE_KEYS: Slots = Slots::of(&[EVENT, CATEGORY]);
 
-/// The messages that keys learn from, even if they stand beside a track event.
+/// The messages that describe tracks, threads, processes or the config. They are read even if their
+/// packet also has a track event.
 const DESCRIPTIONS: FieldSet = FieldSet::of(&[
     TRACK_DESCRIPTOR,
     THREAD_DESCRIPTOR,
@@ -56,9 +57,15 @@ pub struct TraceTracker {
 impl TraceTracker {
     pub fn new(wanted: Wanted, read_ahead: ReadAhead) -> Self {
         let mut survey = Survey::of(wanted.slots, read_ahead);
-        let needed = TABLES.iter().filter(|(_, slots)| wanted.slots.has_any(*slots));
-        let mut state = TraceState::keeping(needed.map(|&(table, _)| table).collect());
+        let mut tables = Vec::new();
+        for (table, slots) in TABLES {
+            if wanted.slots.has_any(slots) {
+                tables.push(table);
+            }
+        }
+        let mut state = TraceState::keeping(tables);
         state.ignores_clocks = !wanted.slots.has_any(TIMED_KEYS);
+        // The survey's corrections give names by index, so the tracker goes on with its list.
         state.sequences.names = std::mem::take(&mut survey.names);
         let keys = KeyState {
             wanted: wanted.slots,
@@ -75,7 +82,7 @@ impl TraceTracker {
             moment: Moment::Unset,
             nanos: 0,
             latest_nanos: 0,
-            lost: 0,
+            missing_keys: 0,
         };
         Self { wanted: wanted.slots, keys: Mutex::new(keys) }
     }
@@ -83,7 +90,7 @@ impl TraceTracker {
 
 impl Tracker for TraceTracker {
     fn resolve(&self, packets: &mut Scopes, turn: Turn, answers: &mut Answers) -> u64 {
-        // A copy can stay in registers.
+        // A local copy of the iterator can stay in registers during the scan.
         let mut rest = packets.clone();
         scan_and_apply(
             &mut rest,
@@ -95,7 +102,7 @@ impl Tracker for TraceTracker {
             |keys, step| keys.apply(step, answers),
         );
         *packets = rest;
-        std::mem::take(&mut lock(&self.keys).lost)
+        std::mem::take(&mut lock(&self.keys).missing_keys)
     }
 
     fn name_of_id(&self, id: &str) -> Option<String> {
@@ -157,19 +164,20 @@ struct KeyState {
     writer_pid: Option<u32>,
     /// The time of the current packet or ftrace event.
     moment: Moment,
-    /// The same or, if that is not known, the latest time so far.
+    /// The same in nanoseconds or, if it is not known, `latest_nanos`. `owners` always needs a
+    /// time, since the kernel uses the id of a thread again.
     nanos: i64,
     latest_nanos: i64,
-    /// The number of keys that are missing for want of memory, since the last caller was told.
-    lost: u64,
+    /// How many keys are missing for want of memory, since `Tracker::resolve` last returned.
+    missing_keys: u64,
 }
 
 impl KeyState {
     #[inline(always)]
     fn apply(&mut self, step: &Step, answers: &mut Answers) {
         match *step {
-            Step::Packet(ref packet) => self.packet(packet, answers),
-            Step::Event { packet, ref event } => self.event(packet, event, answers),
+            Step::Packet(ref packet) => self.take_packet(packet, answers),
+            Step::Event { packet, ref event } => self.take_event(packet, event, answers),
             Step::Name { slot, message, .. } if self.state.lacks_state => {
                 answers.give_bytes(message, slot, NO_STATE.as_bytes());
             }
@@ -186,9 +194,9 @@ impl KeyState {
                     self.give_owner(message, Owner::Thread(thread), answers);
                 }
             }
-            Step::Marker { message, ref marker, .. } => self.marker(message, marker, answers),
+            Step::Marker { message, ref marker, .. } => self.take_marker(message, marker, answers),
             Step::CompactSched(compact) => {
-                // Its events cannot be told apart, so it has the time of its first.
+                // Its events are not split one by one, so it has the time of the earliest.
                 let lists = COMPACT_LISTS.iter();
                 let first =
                     lists.filter_map(|list| integers(compact, list.timestamps).next()).min();
@@ -204,7 +212,7 @@ impl KeyState {
     }
 
     #[inline(always)]
-    fn packet(&mut self, packet: &Packet, answers: &mut Answers) {
+    fn take_packet(&mut self, packet: &Packet, answers: &mut Answers) {
         self.state.enter(packet);
         if self.wanted.has_any(TIMED_KEYS) {
             let moment = self.state.packet_time(packet);
@@ -212,13 +220,13 @@ impl KeyState {
             self.writer_pid = packet.writer_pid;
         }
         if packet.event.is_none() || packet.has_any(DESCRIPTIONS) {
-            self.other_packet(*packet, answers);
+            self.take_other_packet(*packet, answers);
         }
     }
 
     /// Takes a packet that has no track event, or that describes something beside its event.
     #[inline(never)]
-    fn other_packet(&mut self, packet: Packet, answers: &mut Answers) {
+    fn take_other_packet(&mut self, packet: Packet, answers: &mut Answers) {
         if self.wanted.has(CONFIG) && self.config.is_none() {
             self.config = packet.message(TRACE_CONFIG).map(Arc::from);
         }
@@ -269,7 +277,7 @@ impl KeyState {
     }
 
     #[inline(always)]
-    fn event(&mut self, packet: &[u8], event: &TrackEvent, answers: &mut Answers) {
+    fn take_event(&mut self, packet: &[u8], event: &TrackEvent, answers: &mut Answers) {
         if self.state.lacks_state {
             self.give_placeholder(packet, SLICE_KEYS.with(TIMED_KEYS), NO_STATE, answers);
             return;
@@ -297,7 +305,7 @@ impl KeyState {
     /// An end has the names of its begin, a counter those of its track, and any other event its own.
     #[inline(always)]
     fn give_event_names(&mut self, packet: &[u8], event: &TrackEvent, answers: &mut Answers) {
-        // A slice needs both names, to be told from others by an end that gives either.
+        // An end may pick its slice by name or by categories, so begins and ends need both.
         let mut names = EventNames { name: None, categories: None };
         if self.wanted.has(EVENT) || event.bounds_slice() {
             names.name = self.resolve(event.name, EVENT);
@@ -308,7 +316,7 @@ impl KeyState {
         match self.state.edge_of(event, &names.name, &names.categories) {
             Some(end) if end.is_end => match self.event_slices.end(end) {
                 Some(of_begin) => names = of_begin,
-                None => self.lost += u64::from(self.event_slices.has_forgotten),
+                None => self.missing_keys += u64::from(self.event_slices.has_forgotten),
             },
             Some(begin) => self.event_slices.begin(begin, names.clone()),
             None => {}
@@ -329,8 +337,10 @@ impl KeyState {
         }
     }
 
+    /// Gives an atrace marker its name. An end has that of its begin, which is found in the order
+    /// of the file unless the survey has a correction for it.
     #[inline(always)]
-    fn marker(&mut self, message: &[u8], marker: &Marker, answers: &mut Answers) {
+    fn take_marker(&mut self, message: &[u8], marker: &Marker, answers: &mut Answers) {
         let Some(edge) = marker.edge(self.state.machine) else {
             if let Some(name) = marker.name {
                 answers.give_bytes(message, ATRACE, name);
@@ -358,7 +368,7 @@ impl KeyState {
         }
         let name = self.state.sequences.resolve(given);
         if name.is_none() && self.state.sequences.has_forgotten && self.wanted.has(slot) {
-            self.lost += 1;
+            self.missing_keys += 1;
         }
         name
     }
@@ -382,8 +392,9 @@ impl KeyState {
         }
     }
 
-    /// Gives a `packet` the thread and the process of the track with this `uuid`. Where the track has
-    /// none, they are those that wrote the packet.
+    /// Gives a `packet` the thread and the process of the track with this `uuid`. Where the track
+    /// has none, they are those of the writer: the owner of the sequence's default track, or else
+    /// the thread in its `thread_descriptor`, or else the process that the packet came from.
     #[inline(always)]
     fn give_owners_of_track(&mut self, packet: &[u8], uuid: u64, answers: &mut Answers) {
         let TraceState { machine, ref tracks, ref sequences, .. } = self.state;

@@ -1,4 +1,7 @@
 //! Track descriptors, and the thread or the process that each track belongs to.
+//!
+//! A track is a timeline that events name by its uuid. One that gives no thread or process belongs
+//! to the owner of its parent track.
 
 use ahash::AHashMap;
 
@@ -10,11 +13,15 @@ const MAX_TRACKS: usize = 50_000;
 /// Parents are followed this far, so that a cycle ends.
 const MAX_PARENTS: usize = 32;
 
+// In `ThreadDescriptor`. `ProcessDescriptor` has the same `PID`.
+const PID: u32 = 1;
+const TID: u32 = 2;
+
 /// A thread's ids. The kernel's events give no process, and have 0 for it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Thread {
     pub pid: u32,
-    /// The id of a thread in a sandbox has its pid in the high half, since others may share it.
+    /// In a sandbox, the high half is the pid, since another sandbox may use the same tid.
     pub tid: u64,
 }
 
@@ -22,8 +29,8 @@ impl Thread {
     /// Reads a `ThreadDescriptor`, and the `ChromeThreadDescriptor` that may stand beside it.
     pub fn described_by(descriptor: &[u8], of_chromium: &[u8]) -> Self {
         const IS_SANDBOXED: u32 = 3;
-        let pid = id_in(descriptor, 1);
-        let mut tid = u64::from(id_in(descriptor, 2));
+        let pid = id_in(descriptor, PID);
+        let mut tid = u64::from(id_in(descriptor, TID));
         if is_set(of_chromium, IS_SANDBOXED) {
             tid |= u64::from(pid) << 32;
         }
@@ -35,11 +42,11 @@ impl Thread {
 pub enum Owner {
     Thread(Thread),
     Process(u32),
-    /// The owner of the track with this uuid, which has not been described yet.
+    /// Whoever owns the track with this uuid, which is not known yet.
     Track(u64),
 }
 
-/// The one view of a `TrackDescriptor`. Its messages are their payloads.
+/// What a `TrackDescriptor` says. Each message in it is kept as its payload.
 #[derive(Default)]
 pub struct TrackDescriptor<'a> {
     pub uuid: u64,
@@ -84,7 +91,7 @@ impl<'a> TrackDescriptor<'a> {
             return Some(Owner::Thread(Thread::described_by(thread, self.chromium_thread)));
         }
         if let Some(process) = self.process {
-            return Some(Owner::Process(id_in(process, 1)));
+            return Some(Owner::Process(id_in(process, PID)));
         }
         self.parent_uuid.map(Owner::Track)
     }
@@ -106,11 +113,10 @@ impl Tracks {
             self.uuid_by_thread.insert((machine, thread), uuid);
         }
         // Asynchronous tracks are many, and must not crowd out those of threads and processes.
-        let mut limit = MAX_TRACKS / 2;
-        match owner {
-            Some(Owner::Thread(_) | Owner::Process(_)) => limit = MAX_TRACKS,
-            Some(Owner::Track(parent)) => owner = self.owner_of(machine, parent),
-            None => {}
+        let is_thread_or_process = matches!(owner, Some(Owner::Thread(_) | Owner::Process(_)));
+        let limit = if is_thread_or_process { MAX_TRACKS } else { MAX_TRACKS / 2 };
+        if let Some(Owner::Track(parent)) = owner {
+            owner = self.owner_of(machine, parent);
         }
         if self.owner_by_uuid.len() < limit || self.owner_by_uuid.contains_key(&(machine, uuid)) {
             self.owner_by_uuid.insert((machine, uuid), owner);

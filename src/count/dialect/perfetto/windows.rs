@@ -14,7 +14,7 @@ pub struct Windows {
     width_nanos: i64,
     /// If the trace could not be read ahead, this is the first timestamp to come.
     origin: Option<i64>,
-    /// The times since the origin and the text of the window that was last asked for.
+    /// The window that was last asked for: its range in nanoseconds since the origin, and its text.
     last: Option<(Range<i64>, Text)>,
     bad_time: Text,
 }
