@@ -42,8 +42,8 @@ pub use self::mending::{Matched, Mender, Mending, TrimSurvey};
 pub use self::series::{Metrics, Series};
 pub use self::table::{Addressing, Table};
 pub use self::tracking::{
-    Answers, Interest, PLACEHOLDERS, ReadAhead, Scopes, Slot, Slots, Surveying, Text, Tracker,
-    Tracking, Unneeded, Wanted,
+    Answers, Interest, MessagesToScan, PLACEHOLDERS, ReadAhead, Slot, Slots, Surveying, Text,
+    Tracker, Tracking, Unneeded, Wanted,
 };
 pub use self::weights::{Abridger, Usage, Weight, WeightData, Weights};
 

@@ -2,7 +2,7 @@
 //! or after them, so the whole message is read before it is walked.
 
 use super::reading::{last_integer, payloads};
-use super::{Answers, Scopes, Slot, Slots, Text, Tracker, Wanted};
+use super::{Answers, MessagesToScan, Slot, Slots, Text, Tracker, Wanted};
 use crate::base::waiting::Turn;
 
 /// The keys of one scan may take this much text together. That bounds their memory and time.
@@ -69,7 +69,7 @@ struct TableTracker {
 
 impl Tracker for TableTracker {
     /// No message depends on another, so this takes no turn.
-    fn resolve(&self, roots: &mut Scopes, _: Turn, answers: &mut Answers) -> u64 {
+    fn resolve(&self, roots: &mut MessagesToScan, _: Turn, answers: &mut Answers) -> u64 {
         let mut lost = 0;
         let mut room = MAX_TEXT_BYTES;
         for root in roots {

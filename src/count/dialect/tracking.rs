@@ -92,7 +92,7 @@ pub type ReadAhead<'r> = &'r mut dyn FnMut(&dyn Surveying) -> bool;
 #[derive(Debug)]
 pub struct Tracking {
     /// The full names of the types whose messages are scanned.
-    pub scopes: &'static [&'static str],
+    pub scanned_types: &'static [&'static str],
     /// The full names of the fields whose values may be interned, each with the slot in which the
     /// tracker gives the value.
     pub interned: &'static [(&'static str, Slot)],
@@ -109,20 +109,20 @@ type NewTracker = fn(Wanted, ReadAhead) -> Box<dyn Tracker>;
 impl Tracking {
     /// The tracking of a format that is not read ahead, and that only splits have a use for.
     pub(super) const fn plain(
-        scopes: &'static [&'static str],
+        scanned_types: &'static [&'static str],
         interned: &'static [(&'static str, Slot)],
         tracker: NewTracker,
     ) -> Self {
-        Self { scopes, interned, slots_for: |_| None, read_ahead: None, tracker }
+        Self { scanned_types, interned, slots_for: |_| None, read_ahead: None, tracker }
     }
 }
 
 /// The payloads of the messages that a tracker scans in one turn, which are of the types in
-/// [`Tracking::scopes`]. First come those that are `listed`, and then the `following` fields for as
+/// [`Tracking::scanned_types`]. First come those that are `listed`, and then the `following` fields for as
 /// long as they have the `tag`. The scan finds those as it goes, which saves a pass over their
 /// headers.
 #[derive(Clone)]
-pub struct Scopes<'a> {
+pub struct MessagesToScan<'a> {
     listed: std::slice::Iter<'a, &'a [u8]>,
     following: wire::Fields<'a>,
     tag: Tag,
@@ -133,7 +133,7 @@ pub struct Scopes<'a> {
     pub end: usize,
 }
 
-impl<'a> Scopes<'a> {
+impl<'a> MessagesToScan<'a> {
     /// What a scan finds can take many times the bytes scanned. This is more than a batch, and
     /// bounds the scan of what one compressed field inflates to.
     const MAX_FOLLOWING_BYTES: usize = 512 << 10;
@@ -146,7 +146,7 @@ impl<'a> Scopes<'a> {
     }
 }
 
-impl<'a> Iterator for Scopes<'a> {
+impl<'a> Iterator for MessagesToScan<'a> {
     type Item = &'a [u8];
 
     #[inline(always)]
@@ -168,7 +168,7 @@ impl<'a> Iterator for Scopes<'a> {
 pub trait Tracker: Send + Sync {
     /// Scans all `messages`, and gives the keys of the messages in them. It touches its state only when the
     /// `turn` has come. It returns how many keys are missing for want of memory.
-    fn resolve(&self, messages: &mut Scopes, turn: Turn, answers: &mut Answers) -> u64;
+    fn resolve(&self, messages: &mut MessagesToScan, turn: Turn, answers: &mut Answers) -> u64;
 
     /// The name for a value that was counted by its id. It is asked for once the input has ended.
     fn name_of_id(&self, _id: &str) -> Option<String> {

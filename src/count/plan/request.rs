@@ -47,7 +47,7 @@ pub fn named_keys() -> impl Iterator<Item = KeyWord> {
 pub struct Tracked {
     pub tracking: &'static Tracking,
     /// The types that the tracker scans, as far as the schema has them.
-    pub scopes: Vec<MessageId>,
+    pub scanned_types: Vec<MessageId>,
     pub wanted: Wanted,
 }
 

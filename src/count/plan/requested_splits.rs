@@ -277,12 +277,12 @@ impl Plan {
 
     /// Asks a tracker for `slots`. Returns its index, unless the schema lacks all that it scans.
     fn track(&mut self, tracking: &'static Tracking, slots: Slots, has_ids: bool) -> Option<usize> {
-        let scopes = Vec::from_iter(
-            tracking.scopes.iter().filter_map(|name| self.definitions.message_named(name)),
+        let scanned_types = Vec::from_iter(
+            tracking.scanned_types.iter().filter_map(|name| self.definitions.message_named(name)),
         );
-        let &first_scope = scopes.first()?;
-        let index = self.tracker_of(Some(first_scope)).unwrap_or_else(|| {
-            self.tracked.push(Tracked { tracking, scopes, wanted: Wanted::default() });
+        let &first_type = scanned_types.first()?;
+        let index = self.tracker_of(Some(first_type)).unwrap_or_else(|| {
+            self.tracked.push(Tracked { tracking, scanned_types, wanted: Wanted::default() });
             self.tracked.len() - 1
         });
         let wanted = &mut self.tracked[index].wanted;

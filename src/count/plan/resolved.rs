@@ -141,7 +141,7 @@ impl Plan {
     /// The index of the tracker that scans messages of this type.
     pub fn tracker_of(&self, message: Option<MessageId>) -> Option<usize> {
         let message = message?;
-        self.tracked.iter().position(|tracked| tracked.scopes.contains(&message))
+        self.tracked.iter().position(|tracked| tracked.scanned_types.contains(&message))
     }
 
     /// The splits of a type, outermost first. One that gives a payload its type is outermost.

@@ -14,7 +14,7 @@ use super::splitter::Batch;
 use super::walker::{FieldRun, Sums};
 use crate::base::compression::{Codec, InflateError};
 use crate::base::wire::{self, Header, Tag};
-use crate::count::dialect::{Scopes, Unwrapping};
+use crate::count::dialect::{MessagesToScan, Unwrapping};
 use crate::count::plan::Hook;
 use crate::count::probe::{ByteRole, Occurrence, Probe, TextLine, Watcher};
 use crate::count::tally::{Cause, Extra, NodeId, Unreadable};
@@ -79,7 +79,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         }
         let bodies = Vec::from_iter(records().map(|(at, record)| &bytes.data[record.body_at(at)]));
         let nothing_more = &bytes.data[bytes.data.len()..];
-        let mut messages = Scopes::new(&bodies, nothing_more, Tag(0));
+        let mut messages = MessagesToScan::new(&bodies, nothing_more, Tag(0));
         self.handler.resolve_keys(part, bytes.data, bytes.position(0), &mut messages);
         // The records in one line are not the whole piece, so its turn must not end with them.
         if !bytes.is_inflated() {

@@ -12,7 +12,7 @@ use super::record_parts::RecordParts;
 use crate::base::locking::lock;
 use crate::base::wire::{self, Header};
 use crate::count::cost::PARTS_PER_BYTE;
-use crate::count::dialect::{EmbeddedSchema, Scopes, Unneeded};
+use crate::count::dialect::{EmbeddedSchema, MessagesToScan, Unneeded};
 use crate::count::plan::{Action, Hook, Refers, Split};
 use crate::count::probe::{Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Step};
@@ -222,7 +222,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             None => next.bytes.len(),
         };
         let first = [&next.bytes[next.header.bytes..first_end]];
-        let mut messages = Scopes::new(&first, &next.bytes[first_end..], next.header.tag);
+        let mut messages = MessagesToScan::new(&first, &next.bytes[first_end..], next.header.tag);
         self.resolve_keys(node, next.bytes, next.position, &mut messages);
         let has_scanned_all = messages.end == next.bytes.as_ptr_range().end.addr();
         if next.ends_piece && has_scanned_all {
@@ -236,7 +236,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         node: NodeId,
         bytes: &[u8],
         position: u64,
-        messages: &mut Scopes,
+        messages: &mut MessagesToScan,
     ) {
         let paths = &self.counter.paths;
         let Some(tracker) = paths.plan.tracker_of(paths[node].message) else { return };

@@ -53,7 +53,7 @@ pub fn trackers_for(
     let mut trackers = Vec::new();
     for Tracked { tracking, wanted, .. } in &plan.tracked {
         // Only the tracker of the input's own dialect may read ahead.
-        if own_tracking.is_some_and(|own| own.scopes == tracking.scopes) {
+        if own_tracking.is_some_and(|own| own.scanned_types == tracking.scanned_types) {
             trackers.push((tracking.tracker)(*wanted, &mut read_ahead));
         } else {
             trackers.push((tracking.tracker)(*wanted, &mut |_| true));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use crate::base::waiting::{Turn, WaitingRoom};
-use crate::count::dialect::{Answers, Scopes, Slot, Tracker, Unneeded};
+use crate::count::dialect::{Answers, MessagesToScan, Slot, Tracker, Unneeded};
 
 /// The trackers of one input, one for each entry of the plan's `tracked`. The input's pieces take
 /// turns at them, in order.
@@ -79,7 +79,7 @@ impl Resolver {
         tracker: usize,
         bytes: &[u8],
         position: u64,
-        messages: &mut Scopes,
+        messages: &mut MessagesToScan,
         unneeded: Unneeded,
         room: &WaitingRoom,
     ) -> u64 {

@@ -11,7 +11,7 @@ use crate::base::locking::lock;
 use crate::base::waiting::Turn;
 use crate::base::{path, text};
 use crate::count::dialect::reading::{last_payload, payloads};
-use crate::count::dialect::tracking::{Answers, Scopes, Slot, Text, Tracker, Wanted};
+use crate::count::dialect::tracking::{Answers, MessagesToScan, Slot, Text, Tracker, Wanted};
 
 /// The key under which a constant's tensor gets the name of its node's output.
 pub const NAME_OF_CONSTANT: Slot = Slot(0);
@@ -90,7 +90,7 @@ impl NodeTracker {
 }
 
 impl Tracker for NodeTracker {
-    fn resolve(&self, nodes: &mut Scopes, turn: Turn, answers: &mut Answers) -> u64 {
+    fn resolve(&self, nodes: &mut MessagesToScan, turn: Turn, answers: &mut Answers) -> u64 {
         let mut found = Vec::new();
         let mut lost = 0;
         nodes.for_each(|node| self.scan(node, 0, &mut found, answers));

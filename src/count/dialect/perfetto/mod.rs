@@ -151,7 +151,7 @@ pub static DIALECT: Dialect = Dialect {
         warning: "some of the trace's own descriptors are corrupt or too large, and name nothing",
     }),
     tracking: Some(Tracking {
-        scopes: &[PACKET_TYPE],
+        scanned_types: &[PACKET_TYPE],
         interned: &[
             ("perfetto.protos.TrackEvent.name", EVENT_NAME),
             ("perfetto.protos.TrackEvent.categories", EVENT_CATEGORIES),

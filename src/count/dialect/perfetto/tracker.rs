@@ -25,7 +25,9 @@ use super::windows::Windows;
 use crate::base::locking::lock;
 use crate::base::placeholder::{NO_STATE, SEVERAL, SPLIT_FURTHER_IN};
 use crate::base::waiting::Turn;
-use crate::count::dialect::{Answers, ReadAhead, Scopes, Slot, Slots, Text, Tracker, Wanted};
+use crate::count::dialect::{
+    Answers, MessagesToScan, ReadAhead, Slot, Slots, Text, Tracker, Wanted,
+};
 use crate::input::recording::Recording;
 
 /// The keys for which an end goes with its begin.
@@ -89,7 +91,7 @@ impl TraceTracker {
 }
 
 impl Tracker for TraceTracker {
-    fn resolve(&self, packets: &mut Scopes, turn: Turn, answers: &mut Answers) -> u64 {
+    fn resolve(&self, packets: &mut MessagesToScan, turn: Turn, answers: &mut Answers) -> u64 {
         // A local copy of the iterator can stay in registers during the scan.
         let mut rest = packets.clone();
         scan_and_apply(
@@ -462,7 +464,11 @@ mod tests {
             let tracker = TraceTracker::new(wanted, &mut |_| true);
             let mut answers = Answers::default();
             answers.begin(&trace, 0);
-            tracker.resolve(&mut Scopes::new(&packets, &[], wire::Tag(0)), turn, &mut answers);
+            tracker.resolve(
+                &mut MessagesToScan::new(&packets, &[], wire::Tag(0)),
+                turn,
+                &mut answers,
+            );
             Vec::from_iter(answers.list.iter().map(|answer| (answer.position, answer.hash)))
         };
         let room = &WaitingRoom::default();
