@@ -147,9 +147,6 @@ impl ChangesBuilder {
     }
 
     pub fn add_profile(&mut self, side: Side, profile: &Profile, joining: Joining) {
-        // Growing the table would read every row again, in no order.
-        let fewest_new_rows = profile.rows.len().saturating_sub(self.rows.len());
-        self.by_label.reserve(fewest_new_rows, |&id| hash_of(&self.hasher, &self.rows[id]));
         self.add_total(side, profile.rows[ROOT].sizes());
         let type_label = Label::Value(profile.root_type().unwrap_or(path::NO_SCHEMA).into());
         let mut uncounted_messages = profile.messages();
