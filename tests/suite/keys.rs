@@ -23,6 +23,26 @@ fn presence_comes_from_the_syntax_the_edition_and_the_field() {
         ),
         ("edition = '2023'; option features.field_presence = IMPLICIT;", "double key = 1;", "0"),
         (
+            "edition = '2023';",
+            "int32 key = 1 [features = { [pb.go] { a: B } field_presence: IMPLICIT }];",
+            "0",
+        ),
+        (
+            "edition = '2023'; option features = { field_presence: IMPLICIT };",
+            "int32 key = 1;",
+            "0",
+        ),
+        (
+            "edition = '2023';",
+            "int32 key = 1; } option features.field_presence = IMPLICIT; message Last {",
+            "0",
+        ),
+        (
+            "edition = '2023'; enum E { option features.field_presence = IMPLICIT; Z = 0; }",
+            "int32 key = 1;",
+            "(unset)",
+        ),
+        (
             "edition = '2023'; option features.field_presence = IMPLICIT;",
             "int32 key = 1 [features.field_presence = EXPLICIT];",
             "(unset)",

@@ -33,6 +33,13 @@ fn editions_and_any_options_load() {
 }
 
 #[test]
+fn a_json_name_may_be_in_parts_and_have_escapes() {
+    let schema =
+        compiled(r#"message M { optional int32 a = 1 [json_name = "x" '\x79']; }"#).unwrap();
+    assert_eq!(paths(&profile(&Profiler::new(&schema).root_type("M"), br#"{"xy": 5}"#)), ["a"]);
+}
+
+#[test]
 fn a_folder_is_an_import_root_and_imports_are_sought_above_a_file() {
     let scratch = Scratch::new();
     scratch

@@ -1,5 +1,6 @@
 //! From the text of a `.proto` file, of any syntax or edition, to its names, numbers, types and
-//! lines. Options and services are passed over, so that nothing in them can stop a run.
+//! lines. Services, and options that do not bear on the encoding, are passed over, so that nothing
+//! in them can stop a run.
 
 use ahash::AHashSet;
 use prost_types::descriptor_proto::{ExtensionRange, ReservedRange};
@@ -28,7 +29,7 @@ struct Parser<'s> {
     file_options: EncodingOptions,
 }
 
-/// The options that bear on the encoding of a field.
+/// The options that give a field's encoding, its name in JSON and its default.
 #[derive(Default, Clone)]
 struct EncodingOptions {
     has_presence: Option<bool>,
@@ -43,29 +44,57 @@ fn without_quotes(token: &str) -> &str {
     if token.starts_with(['"', '\'']) { &token[1..token.len() - 1] } else { token }
 }
 
+/// The value of the option that comes next in `tokens`, whose name is one word. Adjacent strings
+/// are one, and escapes stay as they are written.
+fn value_of_next_option(tokens: &Tokens) -> String {
+    let after_name = (2..).map(|ahead| tokens.peek(ahead));
+    let value = after_name.take_while(|token| !["", ",", "]", ";"].contains(token));
+    value.map(without_quotes).collect()
+}
+
+fn without_escapes(written: &str) -> Option<String> {
+    let plain = unescape(written.as_bytes(), Syntax::Text)?;
+    Some(String::from_utf8_lossy(&plain).into())
+}
+
 impl EncodingOptions {
     /// Notes the option that comes next in `tokens`, if it is one of these. It moves past nothing.
     fn note(&mut self, tokens: &Tokens) {
         match [0, 1, 2, 3, 4].map(|ahead| tokens.peek(ahead)) {
-            ["features", ".", "field_presence", "=", value] => {
-                self.has_presence = Some(value != "IMPLICIT")
-            }
-            ["features", ".", "repeated_field_encoding", "=", value] => {
-                self.is_packed = Some(value == "PACKED")
-            }
-            ["features", ".", "message_encoding", "=", value] => {
-                self.is_delimited = value == "DELIMITED"
-            }
+            ["features", ".", name, "=", value] => self.note_feature(name, value),
+            ["features", "=", "{", ..] => self.note_features_in_braces(tokens),
             ["packed", "=", value, ..] => self.is_packed = Some(value == "true"),
-            ["json_name", "=", value, ..] => {
-                self.json_name = Some(value.trim_matches(['"', '\'']).into())
+            ["json_name", "=", ..] => {
+                self.json_name = without_escapes(&value_of_next_option(tokens))
             }
-            ["default", "=", ..] => {
-                let rest = (2..).map(|ahead| tokens.peek(ahead));
-                let value = rest.take_while(|token| !["", ",", "]", ";"].contains(token));
-                self.default = Some(value.map(without_quotes).collect());
-            }
+            ["default", "=", ..] => self.default = Some(value_of_next_option(tokens)),
             _ => {}
+        }
+    }
+
+    fn note_feature(&mut self, name: &str, value: &str) {
+        match name {
+            "field_presence" => self.has_presence = Some(value != "IMPLICIT"),
+            "repeated_field_encoding" => self.is_packed = Some(value == "PACKED"),
+            "message_encoding" => self.is_delimited = value == "DELIMITED",
+            _ => {}
+        }
+    }
+
+    /// Notes the features in `features = { name: VALUE }`, which comes next in `tokens`. Inner braces
+    /// hold those of one programming language.
+    fn note_features_in_braces(&mut self, tokens: &Tokens) {
+        let mut depth = 0;
+        for ahead in 2.. {
+            match tokens.peek(ahead) {
+                "{" => depth += 1,
+                "}" if depth > 1 => depth -= 1,
+                "}" | "" => return,
+                ":" if depth == 1 => {
+                    self.note_feature(tokens.peek(ahead - 1), tokens.peek(ahead + 1))
+                }
+                _ => {}
+            }
         }
     }
 
@@ -82,8 +111,7 @@ impl EncodingOptions {
         if field.r#type == Some(Type::String.into())
             && let Some(written) = &self.default
         {
-            let plain = unescape(written.as_bytes(), Syntax::Text);
-            field.default_value = plain.map(|plain| String::from_utf8_lossy(&plain).into());
+            field.default_value = without_escapes(written);
         }
     }
 }
@@ -130,29 +158,39 @@ impl Scope {
 }
 
 pub fn parse(source: &str) -> Parsed<FileDescriptorProto> {
-    let mut parser = Parser {
-        tokens: Tokens::new(source)?,
-        path: Vec::new(),
-        locations: Vec::new(),
-        file_options: EncodingOptions::default(),
-    };
-    let mut file = FileDescriptorProto::default();
-    let mut scope = Scope::default();
-    while !parser.tokens.peek(0).is_empty() {
-        if !parser.definition(&mut scope)? {
-            parser.file_statement(&mut file)?;
-        }
+    let mut parser = Parser::new(source, EncodingOptions::default())?;
+    let file = parser.file()?;
+    if file.syntax() != "editions" {
+        return Ok(file);
     }
-    Ok(FileDescriptorProto {
-        message_type: scope.message.nested_type,
-        enum_type: scope.message.enum_type,
-        extension: scope.message.extension,
-        source_code_info: Some(SourceCodeInfo { location: parser.locations }),
-        ..file
-    })
+    // The features of a file also hold for the fields before them, so it is read again with them.
+    Parser::new(source, parser.file_options)?.file()
 }
 
-impl Parser<'_> {
+impl<'s> Parser<'s> {
+    fn new(source: &'s str, file_options: EncodingOptions) -> Parsed<Self> {
+        let tokens = Tokens::new(source)?;
+        Ok(Self { tokens, path: Vec::new(), locations: Vec::new(), file_options })
+    }
+
+    fn file(&mut self) -> Parsed<FileDescriptorProto> {
+        let mut file = FileDescriptorProto::default();
+        let mut scope = Scope::default();
+        while !self.tokens.peek(0).is_empty() {
+            if !self.definition(&mut scope)? {
+                self.file_statement(&mut file)?;
+            }
+        }
+        let location = std::mem::take(&mut self.locations);
+        Ok(FileDescriptorProto {
+            message_type: scope.message.nested_type,
+            enum_type: scope.message.enum_type,
+            extension: scope.message.extension,
+            source_code_info: Some(SourceCodeInfo { location }),
+            ..file
+        })
+    }
+
     fn file_statement(&mut self, file: &mut FileDescriptorProto) -> Parsed<()> {
         let tokens = &mut self.tokens;
         if tokens.accept("syntax") {
@@ -162,7 +200,7 @@ impl Parser<'_> {
             tokens.expect("=")?;
             tokens.string()?;
             file.syntax = Some("editions".into());
-            self.file_options.has_presence = Some(true);
+            self.file_options.has_presence.get_or_insert(true);
         } else if tokens.accept("package") {
             let line = tokens.line();
             let package = tokens.dotted_name()?;
@@ -228,7 +266,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Only the options that bear on the encoding are read.
+    /// Reads an option of the file or of a message.
     fn option(&mut self, scope: &mut Scope) -> Parsed<()> {
         if [0, 1, 2].map(|ahead| self.tokens.peek(ahead))
             == ["message_set_wire_format", "=", "true"]
@@ -238,6 +276,10 @@ impl Parser<'_> {
         if self.path.is_empty() {
             self.file_options.note(&self.tokens);
         }
+        self.skip_option()
+    }
+
+    fn skip_option(&mut self) -> Parsed<()> {
         self.tokens.skip_past("=")?;
         self.tokens.skip_past(";")
     }
@@ -260,6 +302,7 @@ impl Parser<'_> {
     fn message(&mut self, name: &str, outer: &mut Scope) -> Parsed<()> {
         let line = self.tokens.line();
         outer.add_name(name, line)?;
+        // The path has two entries for each level.
         if self.path.len() > MAX_NESTING {
             return Err(Mistake { line, cause: "messages are nested too deeply".into() });
         }
@@ -281,7 +324,7 @@ impl Parser<'_> {
             let first = scope.message.field.len();
             self.block(|parser| {
                 if parser.tokens.accept("option") {
-                    return parser.option(&mut Scope::default());
+                    return parser.skip_option();
                 }
                 parser.field(scope, None)
             })?;
@@ -422,7 +465,7 @@ impl Parser<'_> {
         scope.add_name(name, line)?;
         self.block(|parser| {
             if parser.tokens.accept("option") {
-                return parser.option(&mut Scope::default());
+                return parser.skip_option();
             } else if parser.tokens.accept("reserved") {
                 return parser.tokens.skip_past(";");
             }
