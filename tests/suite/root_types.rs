@@ -136,6 +136,11 @@ fn envelopes_choose_the_type_or_say_that_they_cannot() {
     assert_says(&unknown.warnings().concat(), &["\"Pod\""]);
     let mixed = profile(&profiler, &[envelope("A"), envelope("B")].concat());
     assert_eq!((mixed.root_type(), row(&mixed, r#"["B"].b"#).count), (None, 1));
+
+    let misfits =
+        "message X { message W { optional int32 a = 1; } } message W { optional int32 a = 1; }";
+    let unfit = profile(&Profiler::new(&compiled(misfits).unwrap()), &envelope("W"));
+    assert_says(&unfit.warnings().concat(), &["no type of that name fits"]);
 }
 
 #[test]

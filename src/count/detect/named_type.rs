@@ -23,6 +23,7 @@ pub fn types_named_by(schema: &Schema, hint: &TypeHint) -> Vec<Root> {
 pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<TypeChoice> {
     let Some((_, hint)) = sample.type_hints.first() else { return Ok(TypeChoice::default()) };
     let ranked = scored(types_named_by(schema, hint), sample, outline);
+    let has_candidates = !ranked.is_empty();
     let root = match &ranked[..] {
         // A message may hold only fields that are newer than the schema, or none at all.
         [only] if names_a_kind(sample) || only.score.against == 0 => Some(only.root.clone()),
@@ -30,11 +31,22 @@ pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<Typ
     };
     let warning = match hint {
         _ if root.is_some() => None,
-        TypeHint::Kind { api_version, kind } => Some(remark![
-            format!("the envelope holds a {} of {}", text::quote(kind), text::quote(api_version)),
-            ", which the schema lacks, so fields go by number; give its generated.proto with ",
-            Setting::Proto,
-        ]),
+        TypeHint::Kind { api_version, kind } => {
+            let held = format!(
+                "the envelope holds a {} of {}",
+                text::quote(kind),
+                text::quote(api_version)
+            );
+            let cause = if has_candidates {
+                let start =
+                    ", but no type of that name fits, so fields go by number; choose one with ";
+                remark![start, Setting::RootType]
+            } else {
+                let start = ", which the schema lacks, so fields go by number; give its generated.proto with ";
+                remark![start, Setting::Proto]
+            };
+            Some(remark![held, cause])
+        }
         TypeHint::Indexes { indexes, .. } if schema.has_own_files() => Some(remark![format!(
             "the Confluent header names the message at {indexes:?} of its file, but no such type of \
              the schema fits"
@@ -49,7 +61,8 @@ pub fn names_a_kind(sample: &Sample) -> bool {
     matches!(sample.type_hints.first(), Some((_, TypeHint::Kind { .. })))
 }
 
-/// The types that a Kubernetes `kind` can be. Their packages end in the group and the version.
+/// The types that are called `kind`, but for those of another version. If some are in its group, it
+/// is only those. A package of Kubernetes ends in the group and the version.
 fn of_kind(schema: &Schema, api_version: &str, kind: &str) -> Vec<Root> {
     if !schema.has_own_files() {
         let namers = dialect::ALL.iter().filter_map(|dialect| dialect.type_of_kind);
