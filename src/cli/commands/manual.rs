@@ -39,14 +39,22 @@ fn write_manual(out: &mut dyn Write) -> io::Result<()> {
         let about = subcommand.get_about().unwrap_or_default();
         writeln!(out, ".TP\n.B {}\n{about}.", subcommand.get_name())?;
         for arg in subcommand.get_arguments() {
-            if command.get_arguments().any(|listed| listed.get_id() == arg.get_id()) {
+            let is_same = |listed: &clap::Arg| {
+                listed.get_id() == arg.get_id() && listed.get_help() == arg.get_help()
+            };
+            if command.get_arguments().any(is_same) {
                 continue;
             }
-            let name = match arg.get_long() {
-                Some(long) => format!("\\-\\-{long}"),
-                None => arg.get_id().as_str().to_uppercase(),
+            let name = match (arg.get_long(), arg.get_short()) {
+                (Some(long), _) => format!("\\-\\-{long}"),
+                (None, Some(short)) => format!("\\-{short}"),
+                (None, None) => arg.get_id().as_str().to_uppercase(),
             };
-            writeln!(out, ".br\n\\fB{name}\\fR: {}.", arg.get_help().unwrap_or_default())?;
+            write!(out, ".br\n\\fB{name}\\fR: {}", arg.get_help().unwrap_or_default())?;
+            for default in arg.get_default_values() {
+                write!(out, " [default: {}]", default.display())?;
+            }
+            writeln!(out, ".")?;
         }
     }
     let examples = command.get_after_help().unwrap_or_default();
