@@ -69,7 +69,9 @@ impl Guard {
                 input.display(),
             )));
         }
-        // These signs are weaker, so a file that this program wrote may still be replaced.
+        // A like ending among the other files that are read is a weaker sign, and so is the lack of
+        // one on both this file and a named input. Those protect only a file that this program did
+        // not write.
         let may_be_input = match ending {
             Some(_) => self.also_read.iter().any(ends_alike),
             None => named_alike.is_some(),
@@ -126,7 +128,8 @@ pub fn require_no_data_file(place: &OutputPlace, remarks: &Remarks) -> Result<()
 /// Fails if the ending of `path` names a format that a trim never writes, such as `.json` or `.xz`.
 /// Other programs would go by that ending, and misread the file.
 pub fn require_name_for_messages(path: &Path) -> Result<()> {
-    const TEXT_ENDINGS: [&str; 6] = ["json", "jsonl", "ndjson", "pbtxt", "txtpb", "textproto"];
+    const TEXT_ENDINGS: [&str; 8] =
+        ["json", "jsonl", "ndjson", "pbtxt", "txtpb", "textpb", "textproto", "prototxt"];
     const OTHER_CODEC_ENDINGS: [&str; 9] =
         ["gzip", "zstd", "xz", "bz2", "lz4", "br", "zip", "tar", "tgz"];
     let mut name = path.to_owned();
@@ -150,7 +153,7 @@ fn require_not_among<'p>(path: &Path, mut read: impl Iterator<Item = &'p PathBuf
         if files::is_standard_stream(input) {
             return Handle::stdin().is_ok_and(|input| input == output);
         }
-        has_same_inode(input, &output) && handle_of(input).is_some_and(|input| input == output)
+        may_be_same_file(input, &output) && handle_of(input).is_some_and(|input| input == output)
     };
     if read.any(is_output) {
         return Err(Failure::new(format!(
@@ -197,13 +200,13 @@ fn ending_of(path: &Path) -> Option<OsString> {
 
 /// Files with different inodes are different files. This spares opening each file of a large folder.
 #[cfg(unix)]
-fn has_same_inode(path: &Path, file: &Handle) -> bool {
+fn may_be_same_file(path: &Path, file: &Handle) -> bool {
     use std::os::unix::fs::MetadataExt;
     path.metadata().is_ok_and(|metadata| metadata.ino() == file.ino())
 }
 
 #[cfg(not(unix))]
-fn has_same_inode(_: &Path, _: &Handle) -> bool {
+fn may_be_same_file(_: &Path, _: &Handle) -> bool {
     true
 }
 

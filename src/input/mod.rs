@@ -84,6 +84,13 @@ pub struct Provenance {
     pub counted_data: Vec<DataFile>,
 }
 
+impl Provenance {
+    /// Whether the input must be read before the next can be had, as a large member of a tar must.
+    pub fn holds_up_next(&self) -> bool {
+        self.preview.is_some()
+    }
+}
+
 /// Opens a member of an archive. A failure to read it is damage.
 pub type OpenMember = Arc<dyn Fn() -> io::Result<Box<dyn Read + Send>> + Send + Sync>;
 

@@ -51,7 +51,7 @@ impl Progress {
     }
 
     /// Adds to the total. `None` makes it unknown.
-    pub(crate) fn expect(&self, bytes: Option<u64>) {
+    pub(crate) fn add_to_total(&self, bytes: Option<u64>) {
         let total = self.0.total.load(Relaxed).saturating_add(bytes.unwrap_or(UNKNOWN));
         self.0.total.store(total, Relaxed);
     }

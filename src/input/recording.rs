@@ -5,7 +5,8 @@ use std::sync::Arc;
 pub const NANOS_PER_SECOND: u64 = 1_000_000_000;
 
 /// The end of a sentence about a trace for which [`Recording::covered_nanos`] is not known.
-pub const NO_TIME: &str = "does not give that; if it joins several recordings, give each by itself";
+pub const HAS_NO_TIME: &str =
+    "does not give that; if it joins several recordings, give each by itself";
 
 pub fn seconds(nanos: u64) -> f64 {
     nanos as f64 / NANOS_PER_SECOND as f64

@@ -110,6 +110,7 @@ impl<'p> FieldNames<'p> {
                 nodes.len() - 1
             })
         };
+        // Rows come depth first, so the parent of each has its name already.
         let mut of_rows = Vec::<RowName>::with_capacity(profile.rows.len());
         for (id, row) in profile.rows.iter().enumerate() {
             let mut name = match owner_of(profile, id) {
@@ -128,7 +129,8 @@ impl<'p> FieldNames<'p> {
     }
 }
 
-/// The sizes of a row that no row beneath it holds.
+/// The sizes of a row that no row beneath it holds. Unlike `flat_bytes`, they include the messages
+/// that a split has left whole.
 pub fn own_sizes(profile: &Profile, id: RowId) -> Sizes {
     let rows = &profile.rows;
     let row = &rows[id];
@@ -165,7 +167,7 @@ pub fn fields<'p>(
         let sizes = own_sizes(profile, id);
         if relations[id].is_covered() && sizes.bytes > 0 {
             let name = names.of_rows[id];
-            let first = RankedField {
+            let empty_entry = RankedField {
                 row: id,
                 file,
                 owner: name.owner,
@@ -173,7 +175,7 @@ pub fn fields<'p>(
                 sizes: Sizes::default(),
                 paths: 0,
             };
-            let field = by_field.entry((name, file)).or_insert(first);
+            let field = by_field.entry((name, file)).or_insert(empty_entry);
             field.sizes.add(sizes);
             field.paths += 1;
         }

@@ -137,7 +137,7 @@ pub enum Content {
     Opaque,
     /// Fields, which add up to its payloads.
     Fields,
-    /// The values of a split, which add up to its bytes.
+    /// The values of a split. They add up to its bytes, less any messages that the key left whole.
     Values,
 }
 

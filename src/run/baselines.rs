@@ -23,7 +23,7 @@ impl Run<'_> {
         rename: impl Fn(&mut FileNames) + Send + 'static,
     ) -> Result<Inputs<'static>> {
         files.find_links()?;
-        self.progress.expect(files.stored_bytes());
+        self.progress.add_to_total(files.stored_bytes());
         let has_default_type = !self.options.leaves_type_open();
         let pins = self.pinned_types()?.clone();
         Ok(Box::new(files.inputs_chosen_by(selector).map(move |mut input| {

@@ -16,7 +16,7 @@ impl Run<'_> {
         if names_matter {
             files.find_links()?;
         }
-        self.progress.expect(files.stored_bytes());
+        self.progress.add_to_total(files.stored_bytes());
         Ok(files.inputs())
     }
 

@@ -79,13 +79,13 @@ impl Question {
         let mut notices = Vec::new();
         for side in self.sides() {
             let Some(name) = side.changed_name() else { continue };
-            let Some(fixed) = side.fixed_reading() else { continue };
+            let Some(only) = side.only_reading_left() else { continue };
             let cause = format!("{name} has changed since it was opened");
             if self.change == Change::Sides && used.choices != self.choices {
                 let effect = "the keys, type and cost are reset to those that it was read with";
                 notices.push(format!("{cause}, so {effect}."));
             }
-            if fixed.schemas != used.schemas {
+            if only.schemas != used.schemas {
                 let effect = "its old fields keep the names of the earlier schema";
                 notices.push(format!("{cause}, so {effect}."));
             }
@@ -161,8 +161,8 @@ impl Question {
             Change::Sides => {
                 // A side whose files have changed can be compared only with the choices that it
                 // had.
-                if let Some(fixed) = self.sides().find_map(Side::fixed_reading) {
-                    choices = fixed.choices.clone();
+                if let Some(only) = self.sides().find_map(Side::only_reading_left) {
+                    choices = only.choices.clone();
                 }
             }
             Change::Type if !choices.raw => choices.clear_numbered_keys(),
@@ -182,12 +182,12 @@ impl Question {
         let schema_files = self.schemas.iter().flat_map(|source| &source.files);
         let reading = Reading { choices, schemas: fingerprint(schema_files)? };
         if let Some(old) = &self.old {
-            let old = old.to_compare(&reading)?;
-            let new = self.side.to_compare(&reading)?;
+            let old = old.files_for_diff(&reading)?;
+            let new = self.side.files_for_diff(&reading)?;
             return Ok((Measured::Diff(Box::new(profiler.diff(&old, &new, None)?)), reading));
         }
         // Unchanged files are read again, and the saved result is only for those that have changed.
-        let files = match self.side.fixed_reading() {
+        let files = match self.side.only_reading_left() {
             Some(_) => self.side.saved_or_files(&reading)?,
             None => self.side.files()?,
         };

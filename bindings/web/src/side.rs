@@ -1,7 +1,8 @@
 //! A side is the inputs that were given together, with their result as it was last measured.
 //!
 //! A file may be written again after it was dropped. Chromium then refuses to read it, and Firefox
-//! reads the new bytes up to the old size. A fingerprint tells both from a file that is unchanged.
+//! reads the new bytes up to the old size. A fingerprint of its two ends catches both, unless only
+//! the middle has changed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -86,16 +87,16 @@ impl Side {
     }
 
     /// What a diff reads. If its files have changed, a result that was saved with other schemas will do.
-    pub fn to_compare(&self, reading: &Reading) -> Result<FileSet, Failure> {
-        match self.fixed_reading() {
-            Some(fixed) if fixed.choices == reading.choices => self.saved_or_files(fixed),
+    pub fn files_for_diff(&self, reading: &Reading) -> Result<FileSet, Failure> {
+        match self.only_reading_left() {
+            Some(only) if only.choices == reading.choices => self.saved_or_files(only),
             _ => self.saved_or_files(reading),
         }
     }
 
     /// How its saved result was read, if a file has changed since. That result is then all that is
     /// left of the side, so it can be had with no other reading.
-    pub fn fixed_reading(&self) -> Option<&Reading> {
+    pub fn only_reading_left(&self) -> Option<&Reading> {
         self.changed_name()?;
         Some(&self.saved.as_ref()?.reading)
     }

@@ -108,6 +108,7 @@ fn next_field(bytes: &[u8], declared: u64) -> Result<(Tag, PayloadStart<'_>, u64
             let header = wire::header(bytes).map_err(|_| NoField::Cut)?;
             let arrived = &bytes[header.bytes..];
             let room = declared - header.bytes as u64;
+            // A cut group has no stated length, so its size is what has arrived.
             if header.tag.starts_group() {
                 return Ok((header.tag, (arrived, room), bytes.len() as u64));
             }

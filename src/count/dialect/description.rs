@@ -39,7 +39,7 @@ pub struct Dialect {
     /// name of the type that it shows, such as `resourceSpans` for OTLP's request of traces. The
     /// schema of the last type must define all the others.
     pub json_types: &'static [(&'static str, &'static str)],
-    /// The full names of the bytes fields that its JSON has in hex, each with the length of an id.
+    /// The full names of the bytes fields that its JSON has in hex, each with its length in bytes.
     pub hex_ids: &'static [(&'static str, usize)],
     /// For Kubernetes: gives the full name of the type for an object's `apiVersion` and `kind`.
     pub type_of_kind: Option<fn(&str, &str) -> String>,
@@ -49,7 +49,7 @@ pub struct Dialect {
     /// The full names of the fields, or of the messages, that the rest of an input depends on. A
     /// trim that drops one cannot keep the meaning of the rest.
     pub needed: &'static [&'static str],
-    // Each of the rest is a feature that few formats have. Its type says what it is.
+    // Each of the rest is a feature that few formats have, and is explained at its type.
     pub mending: Option<Mending>,
     pub tables: Option<Tables>,
     pub advisor: Option<Advisor>,
@@ -120,6 +120,11 @@ impl Dialect {
         self_report: None,
         external: None,
     };
+
+    /// Whether one file of its JSON may hold messages of several root types.
+    pub fn mixes_root_types(&self) -> bool {
+        !self.json_types.is_empty()
+    }
 
     /// Whether its inputs tell how long they ran.
     pub fn has_time(&self) -> bool {

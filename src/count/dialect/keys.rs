@@ -70,7 +70,7 @@ pub enum KeySpec {
 /// unknown one, which goes by its number. Unlike a oneof, this takes in extensions.
 #[derive(Debug)]
 pub struct KindRule {
-    /// The numbers of the fields that go with any kind.
+    /// The numbers of the fields that never decide the kind, such as a packet's interned data.
     pub common: &'static [u32],
     /// The fields that stand for many kinds, such as ftrace's `generic`. Each is given by its
     /// number, and by that of the field in it that has the name of the kind.

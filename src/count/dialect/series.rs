@@ -10,8 +10,9 @@ use crate::base::wire::varint_len;
 pub struct Metrics {
     /// The full name of the root type.
     pub root: &'static str,
-    /// What its users call a label, and the full name of the field that holds the series.
+    /// What its users call a label.
     pub noun: &'static str,
+    /// The full name of the field that holds the series.
     pub field: &'static str,
     /// Calls back with each series of a root message. One may come again, with later samples.
     pub read: for<'m> fn(&'m [u8], &mut dyn FnMut(Series<'m>)),

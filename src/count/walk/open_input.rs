@@ -38,11 +38,11 @@ pub struct ReadyInput<'a> {
 }
 
 impl NextInput<'_> {
-    /// Whether this input must be read before the next can be had, as a large member of a tar must.
+    /// Whether this input must be read before the next can be had.
     pub fn holds_up_next(&self) -> bool {
         match self {
-            Self::Ready(ready) => ready.provenance.preview.is_some(),
-            Self::Closed(closed) => closed.provenance.preview.is_some(),
+            Self::Ready(ready) => ready.provenance.holds_up_next(),
+            Self::Closed(closed) => closed.provenance.holds_up_next(),
         }
     }
 }

@@ -38,7 +38,7 @@ impl RecordParts {
         Self { own, types, ..Self::default() }
     }
 
-    pub fn have_headers(&self) -> bool {
+    pub fn headers_name_types(&self) -> bool {
         self.types.is_some()
     }
 
@@ -47,8 +47,7 @@ impl RecordParts {
     pub fn refuse_other_type(&self, counter: &mut Counter<impl Probe>, message: &[u8]) {
         let mixable = self.mixable.get_or_init(|| {
             let name = counter.paths.plan.definitions.name_of(counter.paths[self.own].message?);
-            let dialect =
-                Dialect::of_root(name).filter(|dialect| !dialect.json_types.is_empty())?;
+            let dialect = Dialect::of_root(name).filter(|dialect| dialect.mixes_root_types())?;
             Some((dialect.roots.iter().find(|root| root.name == name)?, dialect))
         });
         let Some((own, dialect)) = mixable else { return };
@@ -66,7 +65,8 @@ impl RecordParts {
         }
     }
 
-    /// The part for a header with this `hash`, if it has one. Its `hint` is read only if it is new.
+    /// The part for the header with this `hash`. With `None`, the caller stays in its current part.
+    /// `hint` is called only for a new header.
     pub fn of_header(
         &mut self,
         counter: &mut Counter<impl Probe>,
@@ -110,6 +110,7 @@ impl RecordParts {
         let definitions = &paths.plan.definitions;
         let root = type_name.and_then(|name| definitions.message_named(name));
         let type_name = root.map(|root| &definitions[root].full_name);
+        // The name of the file is capped already, so it is copied, and not given to the plan again.
         let part = Part { file: own.file.clone(), ..paths.plan.part(type_name, "") };
         if type_name.is_none() && own.type_name.is_some() {
             paths.tally.findings.notes.insert(UNTYPED_RECORDS.into());

@@ -108,6 +108,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
     }
 
     fn begin_piece(&self, worker: &mut Worker<'w, 'p, P>, piece: PieceId, context: &InputContext) {
+        // A counter takes pieces only in order, so going back to an earlier input needs a new one.
         if worker.counter().has_passed(piece) {
             self.start_afresh(worker);
         }
@@ -153,6 +154,8 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
                 // A thread ends when nothing is pending or open, so it first waits for the inputs
                 // that others are still opening.
                 self.room.wait_until(|| self.opening.load(SeqCst) == 0);
+                // Each thread that walks an input holds a reference to it, so this one has the
+                // fewest.
                 return lock(&self.open)
                     .iter()
                     .min_by_key(|input| Arc::strong_count(input))
@@ -208,6 +211,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         if !trackers.is_empty() {
             context.tracker = Some(Arc::new(SharedTracker::new(trackers)));
         }
+        let holds_up_next = provenance.holds_up_next();
         let root = facts.root.as_ref().and_then(|name| plan.definitions.message_named(name));
         if plan.may_have_external_data(root) {
             let neighbours = if plan.options.external { provenance.neighbours } else { None };
@@ -221,7 +225,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         let introduction = Some(Introduction { facts, wrappers, warning });
         let pieces = Pieces { splitter, claims: Claims::default(), next_number: 0, introduction };
         let pieces = Mutex::new(Some(pieces));
-        let holds_up_next = provenance.preview.is_some();
+
         let settled_claims = SettledClaims::default();
         let input = Arc::new(OpenInput { index, pieces, settled_claims, context, holds_up_next });
         lock(&self.open).push(input.clone());
@@ -264,6 +268,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         }
         let mut taken = worker.take(&mut pieces.splitter);
         if let Some(end) = claimed_until {
+            // The claim has held if the piece that was just taken ends where the claim does.
             let has_held = pieces.splitter.position() == end;
             pieces.claims.settle(&input.settled_claims, has_held, self.room);
             worker.counter().note_claim(has_held);

@@ -149,7 +149,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
 
     /// Takes the next piece, and does all with it that needs the splitter.
     pub fn take<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> TakenPiece<'a> {
-        if self.handler.record_parts.have_headers() {
+        if self.handler.record_parts.headers_name_types() {
             self.handler.use_own_part();
             if let Some((hash, hint)) = splitter.named_type() {
                 self.handler.use_part_of_header(*hash, || Some(hint.clone()));

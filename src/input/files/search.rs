@@ -108,6 +108,7 @@ fn search_folder(
             Err(cause) if is_harmless(&cause, choice, name_in_base) => continue,
             Err(cause) => return Err(walk_failure(&cause)),
         };
+        // At this depth, the search has left any linked folder. `None` is less than every depth.
         if linked_depth >= Some(entry.depth()) {
             linked_depth = None;
         }

@@ -193,7 +193,7 @@ fn by_facts_alone(resolved: &ResolvedBudget, facts: &FileFacts) -> Measurement {
     if budget.is_compressed || (budget.needs_messages() && facts.messages > 0) {
         return Err(WhyUnmeasured::SummedWithOthers);
     }
-    Ok(resolved.measure_file(facts, Amount::default()))
+    Ok(resolved.measure_without_profile(facts, Amount::default()))
 }
 
 /// The inputs of a check, or its baseline.

@@ -11,7 +11,7 @@ use crate::base::setting::Setting;
 use crate::count::dialect::Dialect;
 use crate::count::plan::{FILE_KEY, Plan};
 use crate::input::FileFacts;
-use crate::input::recording::NO_TIME;
+use crate::input::recording::HAS_NO_TIME;
 use crate::profile::unseen::{self, Severity, Unseen};
 use crate::profile::{Coverage, Profile, ROOT, Sizes, Target, Units, is_second};
 
@@ -108,7 +108,7 @@ impl WhyUnmeasured {
                 ", or give the budget `sum = true` over them all",
             ],
             Self::NoTime => {
-                format!("per = \"second\" needs the time that a trace covers, and it {NO_TIME}")
+                format!("per = \"second\" needs the time that a trace covers, and it {HAS_NO_TIME}")
                     .into()
             }
         };
@@ -140,22 +140,24 @@ impl<'g> ResolvedBudget<'g> {
     pub fn measure(&self, profile: &Profile, name: &str) -> Measurement {
         let budget = self.budget;
         let rows = &profile.rows;
-        let mut amount = Amount::default();
-        let mut sizes = rows[ROOT].sizes();
-        amount.total = sizes.measured(budget.is_compressed);
-        if budget.needs_messages() {
+        let total = rows[ROOT].sizes().measured(budget.is_compressed);
+        let mut amount = Amount { total, ..Amount::default() };
+        let sizes = if budget.needs_messages() {
             let coverage = profile.coverage(&self.path);
-            sizes = rows.sum(&coverage.matched);
             amount.unseen = self.unseen_amount(&coverage, name, Some(profile));
-        }
+            rows.sum(&coverage.matched)
+        } else {
+            rows[ROOT].sizes()
+        };
         for absent in profile.files.iter().filter_map(unseen::absent_from) {
             amount.unseen.add_cause(&absent, name, None);
         }
+        // Without a path, the bytes are those of whole files, but the largest payload is a message's.
         amount.largest_payload = sizes.largest_payload;
-        amount.bytes = sizes.measured(budget.is_compressed);
-        if budget.path.is_none() {
-            amount.bytes = whole_bytes(profile, budget.is_compressed);
-        }
+        amount.bytes = match budget.path {
+            Some(_) => sizes.measured(budget.is_compressed),
+            None => whole_bytes(profile, budget.is_compressed),
+        };
         self.add_skipped_text(&mut amount, &profile.files, name);
         self.add_units(&mut amount, profile, name)?;
         Ok(amount)
@@ -163,7 +165,7 @@ impl<'g> ResolvedBudget<'g> {
 
     /// What the budget measures in a file that has no profile of its own. The caller has summed
     /// what is `matched`, and has made sure that no row of the file is unseen.
-    pub fn measure_file(&self, file: &FileFacts, matched: Amount) -> Amount {
+    pub fn measure_without_profile(&self, file: &FileFacts, matched: Amount) -> Amount {
         let mut amount = Amount { total: file.total_bytes, ..matched };
         if self.budget.is_of_stored_bytes() {
             amount.bytes = file.own_bytes().saturating_add(data_file_bytes(file));
@@ -230,6 +232,7 @@ impl<'g> ResolvedBudget<'g> {
             let lacks_time = amount.units.count == 0 && amount.bytes > 0;
             return if lacks_time { Err(WhyUnmeasured::NoTime) } else { Ok(()) };
         }
+        // The matches are counted again by their coverage, which also tells what is unseen.
         let coverage = profile.coverage(per);
         amount.units.count = profile.rows.sum(&coverage.matched).count;
         if per.pattern.is_root() {

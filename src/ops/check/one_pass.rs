@@ -82,7 +82,7 @@ pub fn measure(
         }
         let pairs = resolved_budgets.iter().zip(amounts);
         let measurements =
-            pairs.map(|(resolved, amount)| Ok(resolved.measure_file(&facts, amount)));
+            pairs.map(|(resolved, amount)| Ok(resolved.measure_without_profile(&facts, amount)));
         let measurements = measurements.collect();
         measured.push(MeasuredFile::new(facts, measurements));
     }

@@ -20,6 +20,7 @@ impl ChangedValues {
     pub fn sum(&self, values: &[RowId]) -> Change {
         let mut sum = self.changes.sum(values);
         if values.len() > 1 {
+            // One value may lie in another, so the sizes come from the rows of the profiles.
             let labels = || values.iter().map(|&id| &self.changes.rows[id].label);
             sum.sizes = self.rows.as_ref().map(|rows| rows.sum(labels()));
         }

@@ -24,7 +24,7 @@ use crate::base::pattern::Pattern;
 use crate::base::remark::{Remark, Remarks, remark};
 use crate::base::setting::Setting;
 use crate::count::cost::CostBasis;
-use crate::input::recording::NO_TIME;
+use crate::input::recording::HAS_NO_TIME;
 use crate::profile::{PackedProfile, Profile, ROOT, RowId, Units, is_second, ranking};
 use crate::store::{Method, type_or_raw};
 
@@ -337,7 +337,7 @@ fn require_units(
         _ => return Ok(units),
     };
     let finding: Remark = if is_second(pattern) {
-        format!(" needs the time that a trace covers, and {empty_side} {NO_TIME}").into()
+        format!(" needs the time that a trace covers, and {empty_side} {HAS_NO_TIME}").into()
     } else {
         let hint = profile.unpacked().hint_for_no_match(pattern);
         remark![format!(" matches nothing in {empty_side}"), hint]

@@ -89,8 +89,7 @@ fn forget_harmless_overflow(tally: &mut Tally) {
 fn require_writable(profile: &Profile, has_opened_fields: bool) -> Result<()> {
     // In OTLP's JSON, the names of the fields tell traces from logs. A trim writes binary, in which
     // nothing would.
-    let needs_json =
-        |name: &str| Dialect::of_root(name).is_some_and(|dialect| !dialect.json_types.is_empty());
+    let needs_json = |name: &str| Dialect::of_root(name).is_some_and(Dialect::mixes_root_types);
     let mut roots = profile.rows.iter().filter(|row| row.is_root_message());
     let cause = if has_opened_fields {
         let start = "a field is compressed or in an envelope, and would be written without it";

@@ -45,7 +45,7 @@ function layOut(fullWidth) {
         continue;
       }
       const width = scale * part.width;
-      // The largest child keeps its parent's colour, so that each branch can be followed down. So does a thin bar.
+      // The first child keeps its parent's colour, so that each branch can be followed down. So does a thin bar.
       const keepsHue = x === bar.x || width < 12;
       bars.push({ row: part, x, level, width, hue: keepsHue ? bar.hue : HUES[nextHue++ % HUES.length] });
       x += width;

@@ -186,9 +186,9 @@ canvas.onmouseleave = () => describe(state.selected);
 canvas.addEventListener("click", (event) => {
   const bar = barUnder(event);
   if (!bar || isSecondClick(event)) return;
-  // The top bar is the zoomed row, so a click on it zooms out.
   if (bar.rest) zoom(bar.row, bar.rest.find(survivesSearch) ?? bar.rest[0]);
   else if (bar.row === root) goTo(root);
+  // The top bar is the zoomed row, so a click on it zooms out.
   else if (bar.level === 0) zoom(bar.row.parent ?? root, bar.row);
   else zoom(bar.row);
 });

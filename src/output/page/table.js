@@ -43,10 +43,10 @@ function writeHeadings() {
   byId("table").style.setProperty("--column", `${COLUMN_WIDTH}px`);
 }
 
-/** The row that sums the `rest` of a window's values. It stays one object, so that it can be selected. @param {Row} window @param {Row[]} rest */
-function restRow(window, rest) {
-  const row = restRows.get(window) ?? { ...rest[0], isMatch: false };
-  restRows.set(window, row);
+/** The row that sums the `rest` of a window's values. It stays one object, so that it can be selected. @param {Row} timeWindow @param {Row[]} rest */
+function restRow(timeWindow, rest) {
+  const row = restRows.get(timeWindow) ?? { ...rest[0], isMatch: false };
+  restRows.set(timeWindow, row);
   row.label = `(${grouped(rest.length)} more)`;
   row.rawBytes = sum(rest, (value) => value.rawBytes);
   row.compressedBytes = sum(rest, (value) => value.compressedBytes);
@@ -163,7 +163,7 @@ function drawTable() {
 /** Scrolls the table as little as brings the selected row into sight. */
 function scrollToSelection() {
   const top = listed.indexOf(state.selected) * ROW_HEIGHT;
-  // The headings take one row.
+  // The headings take one row, and the scroller's borders two pixels.
   scroller.scrollTop = Math.max(Math.min(scroller.scrollTop, top), top + 2 * ROW_HEIGHT + 2 - scroller.clientHeight);
 }
 

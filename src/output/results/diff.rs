@@ -1,4 +1,5 @@
-//! What a diff shows: the files that changed, and then the changes by path, by field or by value.
+//! What a diff shows: the files that changed and the changes by path or by field, or else the
+//! changes by value.
 
 use std::io::{self, Write};
 

@@ -129,9 +129,10 @@ fn overview<'r>(profile: &'r Profile, rendering: &Rendering, mut space: Space) -
         has_tree = profile.options.depth.is_some();
         if has_tree {
             space = space.half();
+        } else {
+            document.next_steps.extend(timeline::next_step(profile, &timeline));
         }
         document.blocks.push(Block::Table(timeline::table(profile, &timeline, rendering, space)));
-        document.next_steps.extend(timeline::next_step(profile, &timeline));
     }
     if has_tree {
         add_tree(&mut document, profile, rendering, space);
@@ -187,7 +188,7 @@ fn line_name(profile: &Profile, line: &Line, space: Space) -> Text {
     let row = &profile.rows[row];
     if row.origin == Origin::Unknown {
         name(words(" (").and(quote(&*row.type_name)).and(words(")"))).in_ink(Ink::Yellow)
-    } else if row.origin == Origin::Extra && row.is_extra(DAMAGED) {
+    } else if row.is_extra(DAMAGED) {
         name(Text::default()).in_ink(Ink::Red)
     } else {
         name(Text::default())

@@ -154,9 +154,9 @@ impl FastPath {
     /// There is none if the tag has more than one byte.
     pub fn tag_with_shapes(&self, paths: &Paths, message: NodeId) -> Option<u8> {
         let field = &paths.tally[self.shapes.outermost_that_hits()?];
-        let is_plain =
+        let can_be_claimed =
             field.parent == message && !paths.plan.may_hold_wrapped(paths[message].message);
-        if is_plain && field.tag.0 < 0x80 { Some(field.tag.0 as u8) } else { None }
+        if can_be_claimed && field.tag.0 < 0x80 { Some(field.tag.0 as u8) } else { None }
     }
 
     /// Matches the fields in `data` to the shapes of the field that [`Self::tag_with_shapes`] gives.
@@ -279,6 +279,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
             if at + TAG_BYTES >= end {
                 return None;
             }
+            // For a varint, `pending` counts those of one byte.
             entry.pending += 1;
             self.pass_leaf(node, TAG_BYTES, 0, 1);
             return Some(());
@@ -315,10 +316,12 @@ impl<W: Watcher> Loop<'_, '_, W> {
             }
         }
         let CacheEntry { payload_cells, first_header_cell, header_cells, .. } = *entry;
+        // Only the walker makes more cells or more levels.
         if payload >= payload_cells.into() || (header_cells > 0 && self.depth >= self.levels.len())
         {
             return None;
         }
+        // For a length-prefixed field, `pending` sums the bytes of the prefixes.
         entry.pending += prefix as u64;
         self.paths.tally.cells.increment(first_cell, payload);
         if header_cells == 0 {

@@ -41,7 +41,13 @@ struct DroppedSums(AHashMap<Series, u64>);
 
 impl DroppedSums {
     /// Adds a `delta` that `goes` to its sum, or adds the sum to a delta that stays.
-    fn take(&mut self, series: Series, delta: PlacedField, goes: bool, edits: &mut Edits) {
+    fn save_or_pass_on(
+        &mut self,
+        series: Series,
+        delta: PlacedField,
+        goes: bool,
+        edits: &mut Edits,
+    ) {
         let dropped = self.0.remove(&series);
         let sum = match <[u8; 8]>::try_from(delta.payload) {
             Ok(bytes) if delta.tag.wire_type() == FIXED64 => {
@@ -138,17 +144,22 @@ impl Deltas {
         if let Some(clock) = state.delta_clock(view)
             && let Some(timestamp) = whole.tagged(TIMESTAMP).last()
         {
-            sequence.sums.take(Series::Clock(clock), timestamp, edits.is_cut(whole), edits);
+            sequence.sums.save_or_pass_on(
+                Series::Clock(clock),
+                timestamp,
+                edits.is_cut(whole),
+                edits,
+            );
         }
         let Some(event) = event else { return };
         let goes = edits.is_cut(event);
         for delta in event.fields().filter(|field| LEGACY_DELTAS.contains(&field.tag)) {
-            sequence.sums.take(Series::Legacy(delta.tag), delta, goes, edits);
+            sequence.sums.save_or_pass_on(Series::Legacy(delta.tag), delta, goes, edits);
         }
         for (uuid, value) in sequence.counters(event) {
             if self.incremental_tracks.contains(&(view.machine, uuid)) {
                 let series = Series::Counter { uuid, wire_type: value.tag.wire_type() };
-                sequence.sums.take(series, value, goes, edits);
+                sequence.sums.save_or_pass_on(series, value, goes, edits);
             }
         }
     }
