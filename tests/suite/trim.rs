@@ -223,7 +223,8 @@ fn a_model_is_written_only_without_whole_spare_fields() {
         trim(flags).refuses(&["the model may not load", "only a whole doc_string"]);
     }
     trim("--drop graph.node.input --drop doc_string --drop graph.initializer")
-        .refuses(&["without graph.node.input and graph.initializer ("]);
+        .refuses(&["without graph.initializer and graph.node.input ("]);
+    trim("--drop 'graph.*'").refuses(&["without graph.initializer and ", " more paths ("]);
     trim(r#"--by 7.5.8 --drop '7.5["head"]'"#)
         .refuses(&["this onnx.ModelProto without its schema"]);
     assert_eq!(scratch.read("out.pb"), model);
@@ -254,6 +255,7 @@ fn a_model_of_any_format_keeps_its_parts_in_whatever_message_it_lies() {
         trim(bytes, &format!("--type {root} --drop {needed}")).refuses(&["the model may not load"]);
         trim(bytes, &format!("--type {root} --drop {spare}")).exits(0);
     }
+    trim(&blob(8, "a tensor is no model"), "--type onnx.TensorProto --drop name").exits(0);
 }
 
 #[test]

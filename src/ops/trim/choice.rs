@@ -15,8 +15,8 @@ use crate::count::dialect::Dialect;
 use crate::count::plan::{OTHER, SoughtValues};
 use crate::count::probe::ByteStream;
 use crate::count::tally::{Step, Tally};
-use crate::input::Framing;
 use crate::input::files::FileSet;
+use crate::input::{FileFacts, Framing};
 use crate::profile::{Coverage, Profile, Target};
 use crate::run::{FinishedWalk, Run};
 
@@ -95,13 +95,12 @@ fn require_writable(profile: &Profile, has_opened_fields: bool) -> Result<()> {
         let start = "a field is compressed or in an envelope, and would be written without it";
         remark![start, "; leave out its ", Setting::BytesAs, ", or ", Setting::Write]
     } else if profile.files.len() > 1 {
-        let with_messages = profile.files.iter().find(|file| file.messages > 0);
-        let example = &with_messages.unwrap_or(&profile.files[0]).path;
-        remark![
-            Setting::Write,
-            " takes one input; trim each file on its own, such as ",
-            example.clone()
-        ]
+        let mut advice = String::from(" takes one input; trim each file on its own");
+        let can_be_named = |file: &&FileFacts| file.messages > 0 && file.archive.is_none();
+        if let Some(example) = profile.files.iter().find(can_be_named) {
+            advice += &format!(", such as {}", example.path);
+        }
+        remark![Setting::Write, advice]
     } else if profile.is_mixed() && roots.any(|row| needs_json(&row.type_name)) {
         remark![
             "its records differ in type, which binary would not show; trim each signal on its own"

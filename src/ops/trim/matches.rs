@@ -1,10 +1,13 @@
 //! The rows that a trim's patterns match, and what those mean to the rest of the input.
 
+use std::collections::BTreeSet;
+
 use super::summary::Portion;
 use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
+use crate::base::text::counted;
 use crate::count::dialect::{self, Addressing, Models};
 use crate::profile::{Coverage, Origin, Profile, RowId, Sizes};
 use crate::schema::{Field, short_name};
@@ -104,32 +107,37 @@ impl Matches {
         Some(format!("{}.{}", short_name(&field.owner), field.name))
     }
 
-    /// Why a model may not work without the matches. A model can spare only a few fields, each as a
-    /// whole, so this names every one of the `patterns` that takes anything else from it.
-    pub fn objection_for_models(&self, profile: &Profile, patterns: &[Pattern]) -> Option<String> {
+    /// Why a model may not work without the matches, if they are more than whole spare fields. Each
+    /// pattern that does harm has a path named, so that a harmless loss hides no worse one.
+    pub fn objection_for_models(&self, profile: &Profile) -> Option<String> {
         let rows = &profile.rows;
-        let model_around = models_around(profile);
-        let mut harmful = Vec::new();
+        let mut losses = Vec::new();
         let mut spare_fields: &[&str] = &[];
-        for (pattern, is_dropped) in patterns.iter().zip(&self.is_dropped_by) {
-            let is_outermost = |&id: &RowId| is_dropped[id] && !self.is_dropped[rows[id].parent];
-            for id in rows.ids().filter(is_outermost) {
-                let name = rows[id].field().map_or("", |field| &field.name);
-                if let Some(models) = model_around[id]
-                    && !models.spare_fields.contains(&name)
-                {
-                    harmful.push(pattern.to_string());
-                    spare_fields = models.spare_fields;
-                    break;
-                }
+        for (id, models) in models_around(profile).into_iter().enumerate() {
+            let is_outermost = self.is_dropped[id] && !self.is_dropped[rows[id].parent];
+            let name = rows[id].field().map_or("", |field| &field.name);
+            if is_outermost
+                && let Some(models) = models
+                && !models.spare_fields.contains(&name)
+            {
+                losses.push(id);
+                spare_fields = models.spare_fields;
             }
         }
-        if harmful.is_empty() {
+        if losses.is_empty() {
             return None;
+        }
+        let mut named = BTreeSet::new();
+        for is_dropped in &self.is_dropped_by {
+            named.extend(losses.iter().find(|&&id| is_dropped[id]));
+        }
+        let mut paths = Vec::from_iter(named.into_iter().map(|&id| rows.path_of(id)));
+        if losses.len() > paths.len() {
+            paths.push(counted(losses.len() - paths.len(), "more path"));
         }
         Some(format!(
             "the model may not load or compute the same without {} (it can spare only a whole {})",
-            harmful.join(" and "),
+            paths.join(" and "),
             spare_fields.join(" or "),
         ))
     }

@@ -50,7 +50,7 @@ impl<'t, 's> Passes<'t, 's> {
                 "the rest of the input needs {needed}, so readers would misread or refuse it"
             ));
         }
-        objections.extend(matches.objection_for_models(profile, patterns));
+        objections.extend(matches.objection_for_models(profile));
         if !objections.is_empty() {
             return Ok(Some(objections.join("; ")));
         }

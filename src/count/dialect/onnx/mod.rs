@@ -63,7 +63,13 @@ pub static DIALECT: Dialect = Dialect {
         read: read_reference,
     }),
     models: Some(Models {
-        type_prefixes: &["onnx."],
+        // A tensor on its own is data, and no model.
+        type_prefixes: &[
+            "onnx.ModelProto",
+            "onnx.GraphProto",
+            "onnx.FunctionProto",
+            "onnx.NodeProto",
+        ],
         spare_fields: &["doc_string", "metadata_props", "value_info"],
     }),
     weights: Some(initializers::WEIGHTS),
