@@ -62,6 +62,18 @@ def test_no_input_is_overwritten(monkeypatch):
     assert Path("../shelf.pb").read_bytes() == before
 
 
+def test_no_result_replaces_the_weights_of_a_model():
+    # The graph has one tensor, whose data is external and lies in `w.bin`.
+    tensor = b"\x6a\x11\x0a\x08location\x12\x05w.bin\x70\x01"
+    Path("m.onnx").write_bytes(b"\x32\x04note\x3a\x17\x2a\x15" + tensor)
+    Path("w.bin").write_bytes(b"weights")
+    with pytest.raises(protoprofile.Error, match="also an input"):
+        protoprofile.profile("m.onnx", type="onnx.ModelProto").write("w.bin")
+    with pytest.raises(protoprofile.Error, match="also an input"):
+        protoprofile.trim("m.onnx", "doc_string", type="onnx.ModelProto", write="w.bin")
+    assert Path("w.bin").read_bytes() == b"weights"
+
+
 def test_a_trim_writes_the_rest_and_nothing_of_damaged_input(shop, order):
     protoprofile.trim(order, "**.photo", write="rest.pb")
     order.items[0].ClearField("photo")
