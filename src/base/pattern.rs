@@ -118,7 +118,8 @@ fn split_at_closing(text: &str) -> Option<(&str, &str)> {
 }
 
 /// The token in the brackets whose `[` precedes `text`, and what follows their `]`. A regular
-/// expression is read as a JSON string if it is one, and otherwise as it is written.
+/// expression is read as a JSON string if it is one and holds no `\b`. Otherwise all of it is read
+/// as it is written.
 fn parse_bracket(text: &str) -> Result<(Token, &str)> {
     let Some(quoted) = text.strip_prefix('~') else {
         return path::parse_value(text).map(|(label, rest)| (Token::Exactly(label), rest));
@@ -239,7 +240,7 @@ impl Pattern {
     }
 
     /// The progress of a field that could turn out to have any name and any number.
-    pub(crate) fn step_unnamed(&self, progress: MatchProgress) -> MatchProgress {
+    pub(crate) fn step_any_field(&self, progress: MatchProgress) -> MatchProgress {
         self.advance(progress, false, |token| token.is_name() || matches!(token, Token::Number(_)))
     }
 
@@ -250,7 +251,7 @@ impl Pattern {
 
     /// Whether a field beneath the path could be, or lead to, a match.
     pub(crate) fn can_go_deeper(&self, progress: MatchProgress) -> bool {
-        !self.step_unnamed(progress).is_hopeless()
+        !self.step_any_field(progress).is_hopeless()
     }
 
     /// Whether a field beneath the path could lead to a match, although none there has a name. No
@@ -262,7 +263,7 @@ impl Pattern {
     }
 
     /// Whether a child of the path that has only a number could lead to a match, were its name
-    /// known. It cannot have a name that `is_taken` by another field of its message.
+    /// known. `is_taken` says whether another field of its message has a name, which rules it out.
     pub(crate) fn seeks_a_name(
         &self,
         progress: MatchProgress,
@@ -288,7 +289,7 @@ impl Pattern {
 
     /// The progress of a value whose text is not known in full, so that any regular expression may
     /// match it.
-    pub(crate) fn step_matching_value(&self, progress: MatchProgress) -> MatchProgress {
+    pub(crate) fn step_any_regex(&self, progress: MatchProgress) -> MatchProgress {
         self.advance(progress, true, |token| matches!(token, Token::Matching(_)))
     }
 

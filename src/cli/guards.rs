@@ -43,6 +43,10 @@ impl Guard {
     }
 
     /// Fails, before any work is done, if `place` could not be written or a file would be lost.
+    ///
+    /// A file that is read is never replaced. Without `--force`, neither is one with the ending of a
+    /// named input. One that is binary, or shows a weaker sign of being an input, is replaced only
+    /// if it is empty or this program wrote it. Any other text is replaced.
     pub fn allow(&self, place: &OutputPlace) -> Result<()> {
         let path = match place {
             OutputPlace::StandardOutput | OutputPlace::StandardError => return Ok(()),
@@ -54,6 +58,7 @@ impl Guard {
         if self.is_forced || !path.is_file() {
             return Ok(());
         }
+        // Two names that both lack an ending count as ending alike.
         let ending = ending_of(path);
         let ends_alike =
             |input: &PathBuf| !files::is_standard_stream(input) && ending_of(input) == ending;
@@ -70,8 +75,7 @@ impl Guard {
             )));
         }
         // A like ending among the other files that are read is a weaker sign, and so is the lack of
-        // one on both this file and a named input. Those protect only a file that this program did
-        // not write.
+        // one on both this file and a named input.
         let may_be_input = match ending {
             Some(_) => self.also_read.iter().any(ends_alike),
             None => named_alike.is_some(),
@@ -83,10 +87,11 @@ impl Guard {
         Ok(())
     }
 
-    /// Fails if `place` is a file that lacks this program's marker. `hint` ends the message.
+    /// Fails if `place` is a file that is not empty and lacks this program's marker, unless the user
+    /// has given `--force`. `hint` ends the message.
     pub fn allow_only_own_output(&self, place: &OutputPlace, hint: &str) -> Result<()> {
         match self.file_at_risk(place) {
-            Some(path) if !can_be_made_again(path) => Err(Failure::new(format!(
+            Some(path) if !is_empty_or_own_output(path) => Err(Failure::new(format!(
                 "{} exists and is not marked as a size profile or report; replace it with --force{hint}",
                 path.display()
             ))),
@@ -127,7 +132,7 @@ pub fn require_no_data_file(place: &OutputPlace, remarks: &Remarks) -> Result<()
 
 /// Fails if the ending of `path` names a format that a trim never writes, such as `.json` or `.xz`.
 /// Other programs would go by that ending, and misread the file.
-pub fn require_name_for_messages(path: &Path) -> Result<()> {
+pub fn require_ending_fits_trim(path: &Path) -> Result<()> {
     const TEXT_ENDINGS: [&str; 8] =
         ["json", "jsonl", "ndjson", "pbtxt", "txtpb", "textpb", "textproto", "prototxt"];
     const OTHER_CODEC_ENDINGS: [&str; 9] =
@@ -164,7 +169,7 @@ fn require_not_among<'p>(path: &Path, mut read: impl Iterator<Item = &'p PathBuf
     Ok(())
 }
 
-/// The real path of the file at `place`, if a search of its folder may pass over it: it is an
+/// The real path of the file at `place`, if a search of its folder should skip it: it is an
 /// earlier result, or standard output goes to it. Any other file stays an input, and so is never
 /// overwritten.
 pub fn own_output_at(place: &OutputPlace) -> Option<PathBuf> {
@@ -174,7 +179,7 @@ pub fn own_output_at(place: &OutputPlace) -> Option<PathBuf> {
         OutputPlace::Descriptor(path) | OutputPlace::File(path) => path.canonicalize(),
     };
     let real = real.ok().filter(|real| real.is_file())?;
-    if *place != OutputPlace::StandardOutput && !can_be_made_again(&real) {
+    if *place != OutputPlace::StandardOutput && !is_empty_or_own_output(&real) {
         return None;
     }
     Some(real)
@@ -226,7 +231,7 @@ fn is_text(path: &Path) -> bool {
     read.is_ok() && head.iter().all(is_text_byte)
 }
 
-fn can_be_made_again(path: &Path) -> bool {
+fn is_empty_or_own_output(path: &Path) -> bool {
     let is_empty = path.metadata().is_ok_and(|metadata| metadata.len() == 0);
     is_empty || File::open(path).and_then(is_own_output).unwrap_or(false)
 }

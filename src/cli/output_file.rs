@@ -28,7 +28,7 @@ impl OutputFile {
         let permission = if sources.is_empty() {
             ReadPermission::AsBefore
         } else {
-            guards::require_name_for_messages(path)?;
+            guards::require_ending_fits_trim(path)?;
             ReadPermission::of_inputs(sources)
         };
         Ok(Self { pending: PendingOutput::open(&place, &permission)?, place })

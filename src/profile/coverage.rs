@@ -380,7 +380,7 @@ impl Search<'_> {
         let any_value = pattern.step_any_value(from);
         let reading = match ValueKind::of(value) {
             ValueKind::Whole | ValueKind::Absent => None,
-            ValueKind::Cut => Some((pattern.step_matching_value(from), Reason::CutValue)),
+            ValueKind::Cut => Some((pattern.step_any_regex(from), Reason::CutValue)),
             ValueKind::Overflow => Some((self.step_overflow(id, from), Reason::FullSplit)),
             ValueKind::NoState => Some((any_value, Reason::NoState)),
             ValueKind::NotGiven => Some((any_value, Reason::ValueNotGiven)),
@@ -418,7 +418,7 @@ impl Search<'_> {
         if is_merged || self.may_split_by_ids(other) {
             return pattern.step_any_value(from);
         }
-        let mut progress = pattern.step_matching_value(from);
+        let mut progress = pattern.step_any_regex(from);
         for value in pattern.named_values() {
             if !rows.children(rows[other].parent).any(|id| rows[id].has_value(value)) {
                 progress = progress.union(pattern.step(from, &Label::Value(value.into()), None));
@@ -476,7 +476,7 @@ impl Search<'_> {
     fn add_files(&self, coverage: &mut Coverage) {
         let pattern = self.target.pattern;
         for file in self.profile.files.iter() {
-            let Some(unseen) = unseen::in_file(file) else { continue };
+            let Some(unseen) = unseen::without_row_in(file) else { continue };
             let mut progress = pattern.start();
             if self.profile.options.is_by_file() {
                 let name = Label::Value(path::capped_value(&file.names.name));

@@ -18,7 +18,7 @@ pub struct RankedField<'p> {
     pub owner: &'p str,
     /// Whether a type of another package has a field of the same name.
     has_namesake: bool,
-    /// Its headers and, for a leaf, its payloads. These add up to the total.
+    /// The sum of [`own_sizes`] over its rows. Those of all fields add up to the total.
     pub sizes: Sizes,
     pub paths: u64,
 }
@@ -51,11 +51,13 @@ fn owner_of(profile: &Profile, id: RowId) -> Option<&str> {
     }
     match &row.origin {
         Origin::Known(field) => Some(&field.owner),
+        // In a root with no type, an unknown field's name begins with its number.
         Origin::Unknown
             if parent.is_root_message() && parent.type_kind == TypeKind::GuessedMessage =>
         {
             Some("")
         }
+        // In a root with a type or in a known field, it begins with that type.
         Origin::Unknown if parent.is_root_message() || parent.field().is_some() => {
             Some(&parent.type_name)
         }

@@ -72,7 +72,7 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
                 let mut next = pattern.step(progress, &label, number_of(plan, place, &label));
                 if matches!(label, Label::Value(_)) {
                     // Any regular expression may match some value.
-                    next = next.union(pattern.step_matching_value(progress));
+                    next = next.union(pattern.step_any_regex(progress));
                 }
                 if pattern.matches(next) {
                     return Ok(());

@@ -186,7 +186,7 @@ impl Unseen {
 }
 
 /// What is absent from `file` as it is stored, so that not even its size is known.
-pub fn absent_from(file: &FileFacts) -> Option<Unseen> {
+pub fn missing_from(file: &FileFacts) -> Option<Unseen> {
     if file.is_lfs_pointer {
         return Some(Unseen::whole_file(file, Reason::LfsPointer));
     }
@@ -196,10 +196,11 @@ pub fn absent_from(file: &FileFacts) -> Option<Unseen> {
     Some(Unseen { place, reason: Reason::MissingData, sizes })
 }
 
-/// What `file` may hold that has no row. A file of another format is ruled out.
-pub fn in_file(file: &FileFacts) -> Option<Unseen> {
-    if let Some(absent) = absent_from(file) {
-        return Some(absent);
+/// What `file` may hold that has no row, which includes what is missing from it. A file of another
+/// format is ruled out.
+pub fn without_row_in(file: &FileFacts) -> Option<Unseen> {
+    if let Some(missing) = missing_from(file) {
+        return Some(missing);
     }
     let is_unread = file.messages == 0 && file.input_bytes > 0;
     let reason = match file.why_unread {

@@ -30,8 +30,10 @@ impl Run<'_> {
         Some(path)
     }
 
-    /// Whether JSON that looks like a report is a message all the same. It is if a type that was
-    /// given knows over half of its top-level `keys`, or any type of the user's knows them all.
+    /// Whether JSON that looks like a report is a message all the same. It is if the named type or
+    /// a pinned one knows over half of its top-level `keys`, or any type in the user's schema knows
+    /// them all.
+    ///
     /// That a type was given is no sign by itself, since one may be given with a report too.
     fn takes_as_message(&self, keys: &[String]) -> bool {
         let known_to = |root: &Root| keys.iter().filter(|key| transcode::knows(root, key)).count();
@@ -85,8 +87,8 @@ impl Run<'_> {
         self.require_fit(&method, &roots, Some(&walk.plan))
     }
 
-    /// An error unless a result with the `stored` method and these root types fits the options. Its
-    /// `plan` resolves their names, or else the run's own schema does.
+    /// An error unless a result with the `stored` method and these root types fits the options.
+    /// Names in `by` and `bytes_as` are looked up in the result's `plan`, or else in the run's schema.
     fn require_fit(
         &self,
         stored: &Method,
@@ -100,14 +102,15 @@ impl Run<'_> {
         let by_file = PathOptions { by: vec![FILE_KEY.into()], ..PathOptions::default() };
         let fits_anyway =
             given == PathOptions::default() || (given == by_file && stored.options.is_by_file());
-        let mut options = stored.options.clone();
+        // Where this run asks for nothing, the stored value is copied, so that it matches.
+        let mut asked_paths = stored.options.clone();
         if !fits_anyway {
             let root = roots.iter().copied().flatten().next_back();
-            options = self.resolved(&given, root, plan).unwrap_or(given);
-            options.depth = stored.options.depth;
+            asked_paths = self.resolved(&given, root, plan).unwrap_or(given);
+            asked_paths.depth = stored.options.depth;
         }
         let asked = Method {
-            options,
+            options: asked_paths,
             external: self.options.external,
             cost: self.options.cost.or(stored.cost),
             unit: self.options.cost_unit,

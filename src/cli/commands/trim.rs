@@ -14,7 +14,7 @@ use crate::{Compression, Render, TrimReport, TrimRequest};
 
 pub fn run(args: &TrimArgs) -> Result<Status> {
     if let Some(path) = &args.write {
-        guards::require_name_for_messages(path)?;
+        guards::require_ending_fits_trim(path)?;
     }
     let data_place = args.write.as_deref().map(OutputPlace::of);
     let destination = report_destination(args, data_place.as_ref())?;

@@ -33,6 +33,7 @@ pub struct Amount {
 #[derive(Debug, Clone, Default)]
 pub struct UnseenAmount {
     pub bytes: u64,
+    /// The largest that a payload may be. Unlike the others, it is not added to what was seen.
     pub largest_payload: u64,
     pub units: u64,
     /// The cause that has no bound if there is one, and else the largest.
@@ -149,8 +150,8 @@ impl<'g> ResolvedBudget<'g> {
         } else {
             rows[ROOT].sizes()
         };
-        for absent in profile.files.iter().filter_map(unseen::absent_from) {
-            amount.unseen.add_cause(&absent, name, None);
+        for missing in profile.files.iter().filter_map(unseen::missing_from) {
+            amount.unseen.add_cause(&missing, name, None);
         }
         // Without a path, the bytes are those of whole files, but the largest payload is a message's.
         amount.largest_payload = sizes.largest_payload;
@@ -171,9 +172,9 @@ impl<'g> ResolvedBudget<'g> {
             amount.bytes = file.own_bytes().saturating_add(data_file_bytes(file));
         }
         let unseen = if self.budget.needs_messages() {
-            unseen::in_file(file)
+            unseen::without_row_in(file)
         } else {
-            unseen::absent_from(file)
+            unseen::missing_from(file)
         };
         let coverage = Coverage { matched: Vec::new(), unseen: Vec::from_iter(unseen) };
         amount.unseen = self.unseen_amount(&coverage, &file.path, None);
@@ -232,7 +233,8 @@ impl<'g> ResolvedBudget<'g> {
             let lacks_time = amount.units.count == 0 && amount.bytes > 0;
             return if lacks_time { Err(WhyUnmeasured::NoTime) } else { Ok(()) };
         }
-        // The matches are counted again by their coverage, which also tells what is unseen.
+        // Here `per` is a pattern. The count of its coverage replaces the one above, since a coverage
+        // also tells what is unseen.
         let coverage = profile.coverage(per);
         amount.units.count = profile.rows.sum(&coverage.matched).count;
         if per.pattern.is_root() {

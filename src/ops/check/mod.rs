@@ -177,7 +177,7 @@ fn files_without_paths(budgets: &BudgetFile, now: &MeasuredSide) -> Option<Strin
         |file: &MeasuredFile| file.budgets_in(budgets).iter().any(|budget| budget.path.is_some());
     let mut others = measured::without_data_files(&Vec::from_iter(&now.files));
     others.retain(|file| file.facts.root.is_none() && has_path(file));
-    others.retain(|file| unseen::in_file(&file.facts).is_none());
+    others.retain(|file| unseen::without_row_in(&file.facts).is_none());
     let first = &others.first()?.facts.path;
     let files = counted(others.len(), "file");
     Some(format!("{files} did not read as protobuf, and so can have no path; the first is {first}"))

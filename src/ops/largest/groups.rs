@@ -116,7 +116,7 @@ impl Groups {
             {
                 // No pattern names the empty label, so only wildcards take it.
                 let certain = step(&Label::Field("".into())).certain;
-                ProgressBounds { possible: pattern.step_unnamed(above.possible), certain }
+                ProgressBounds { possible: pattern.step_any_field(above.possible), certain }
             }
             // A part has a row only if there are several. Its type may have one beneath its file's.
             Step::Part(part) => {

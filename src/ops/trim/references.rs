@@ -68,7 +68,7 @@ pub enum Outcome {
     /// Nothing that goes has used it.
     Untouched,
     /// A pattern drops it, but not the message that holds its table.
-    Dropped,
+    DroppedByPattern,
     /// Only what goes has used it.
     Unused,
     /// Both what goes and what stays use it.
@@ -196,7 +196,7 @@ impl Reader<'_> {
             range: place.offset..place.offset + field.bytes,
             tag: field.tag,
             depth: place.depth,
-            outcome: if is_dropped_alone { Outcome::Dropped } else { Outcome::Untouched },
+            outcome: if is_dropped_alone { Outcome::DroppedByPattern } else { Outcome::Untouched },
             always_stays: position == 0 && self.schema.tables[table].keeps_first,
             is_dropped: place.is_dropped,
         });

@@ -137,11 +137,14 @@ impl<'a> TableSurvey<'a> {
         let range =
             message.start + entry.range.start as u64..message.start + entry.range.end as u64;
         let mut bytes = message.bytes_left_in(&entry.range);
-        let why = match entry.outcome {
+        let why_kept = match entry.outcome {
             Outcome::Untouched => return,
             // A pattern drops all strings or none, so none is left that must keep its index.
-            Outcome::Dropped if table.holds_strings => return,
-            Outcome::Dropped => return self.removals.push(Removal { range, placeholder }),
+            Outcome::DroppedByPattern if table.holds_strings => return,
+            Outcome::DroppedByPattern => {
+                self.removals.push(Removal { range, placeholder });
+                return;
+            }
             Outcome::Shared => Some(Why::Needed),
             Outcome::InDoubt => Some(Why::MayBeNeeded),
             Outcome::Unused if entry.depth > message.max_depth => Some(Why::PastDepth),
@@ -151,7 +154,7 @@ impl<'a> TableSurvey<'a> {
                 None
             }
         };
-        let sum = self.sums.entry((table.field, why)).or_insert_with(|| Portion {
+        let sum = self.sums.entry((table.field, why_kept)).or_insert_with(|| Portion {
             name: short_name(table.field).into(),
             count: 0,
             bytes: 0,
@@ -227,8 +230,8 @@ pub struct ClearedTables<'a, L> {
     position: u64,
     /// Where the last removal ends.
     removed_until: u64,
-    /// How many messages in it have been entered and not left. A `Leave` mark may have no bytes,
-    /// and so come after `removed_until`.
+    /// How many messages in that removal have been entered and not left. A `Leave` mark may have no
+    /// bytes, and so come after `removed_until`.
     open_messages: usize,
 }
 
