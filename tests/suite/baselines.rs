@@ -25,6 +25,74 @@ fn the_baseline_is_narrowed_as_the_inputs_are() {
     }
 }
 
+/// A build with two files called `m.pb`, its copy in `old`, and its baseline. Then the small file in
+/// the folder `s` grows.
+fn with_namesakes(budgets: &str) -> Scratch {
+    let scratch = with_budgets(budgets);
+    for build in ["old", "out"] {
+        scratch.save(&format!("{build}/m.pb"), book("Emma", 9000));
+        scratch.save(&format!("{build}/s/m.pb"), book("Emma", 100));
+    }
+    scratch.run("check out --save-baseline out.sizes").exits(0);
+    scratch.run("check old --save-baseline old.sizes").exits(0);
+    scratch.save("out/s/m.pb", book("Emma", 900));
+    scratch
+}
+
+#[test]
+fn a_part_of_a_build_is_not_compared_with_a_namesake() {
+    for budgets in [SUM, "[[budget]]\nmax_growth = '5%'"] {
+        let scratch = with_namesakes(budgets);
+        for part in ["out/s/m.pb", "./out/s/m.pb", "out/s", "out/s/"] {
+            let run = scratch.run(&format!("check {part} --baseline out.sizes --format json"));
+            let report: serde_json::Value = serde_json::from_str(&run.exits(1).out).unwrap();
+            assert_eq!(report["results"][0]["baseline_bytes"], book("Emma", 100).len());
+            for copy in ["old", "old.sizes"] {
+                let run = scratch.run(&format!("check {part} --baseline {copy}"));
+                run.refuses(&["may call it s/m.pb", "--include"]);
+            }
+        }
+        scratch.run("check out --include s/m.pb --baseline old").exits(1);
+        scratch.save("out/t/m.pb", book("Emma", 900));
+        scratch.run("check out/t --baseline out.sizes").exits(1);
+    }
+}
+
+#[test]
+fn a_new_file_does_not_take_the_baseline_of_a_namesake_further_down() {
+    let scratch = with_budgets("[[budget]]\nmax_growth = '5%'");
+    scratch.save("out/s/m.pb", book("Emma", 9000));
+    scratch.run("check out/s --save-baseline s.sizes").exits(0);
+    scratch.run("check out --baseline s.sizes").exits(0);
+    scratch.save("out/m.pb", book("Emma", 900)).run("check out --baseline s.sizes").exits(1);
+}
+
+#[test]
+fn a_file_makes_room_in_a_sum_only_once_it_is_deleted() {
+    let scratch = with_budgets(SUM);
+    for build in ["old", "out"] {
+        scratch.save(&format!("{build}/a.pb"), book("Emma", 100));
+        scratch.save(&format!("{build}/b.pb"), book("Emma", 9000));
+    }
+    scratch.run("check out --save-baseline out.sizes").exits(0);
+    scratch.save("out/a.pb", book("Emma", 900));
+    for baseline in ["old", "out.sizes"] {
+        scratch.run(&format!("check out/a.pb --baseline {baseline}")).exits(1);
+    }
+    std::fs::remove_file(scratch.path("out/b.pb")).unwrap();
+    for baseline in ["old", "out.sizes"] {
+        scratch.run(&format!("check out/a.pb --baseline {baseline}")).exits(0);
+    }
+}
+
+#[test]
+fn a_folder_that_is_not_given_makes_no_room_in_a_sum() {
+    let scratch = with_budgets(SUM);
+    scratch.save("one/a.pb", book("Emma", 100)).save("two/b.pb", book("Emma", 9000));
+    scratch.run("check one two --save-baseline both.sizes").exits(0);
+    scratch.save("one/a.pb", book("Emma", 900)).run("check one --baseline both.sizes").exits(1);
+}
+
 #[test]
 fn an_input_is_not_its_own_baseline() {
     with_budgets(SUM)

@@ -1,7 +1,7 @@
 //! What the inputs are compared with.
 //!
-//! An input is paired only with the old file of the same whole name. A sum also counts the files
-//! that have gone, if they would have been inputs: any other would leave room for growth.
+//! Each input is compared with its own old file. A sum also counts the files that have gone, if they
+//! would have been inputs: any other would leave room for growth.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -11,12 +11,13 @@ use ahash::{AHashMap, AHashSet};
 use super::Budget;
 use super::budget::BudgetFile;
 use super::measured::{MeasuredFile, MeasuredSide};
-use super::measurement::{ResolvedBudget, WhyUnmeasured, cannot_be_measured};
+use super::measurement::{ResolvedBudget, cannot_be_measured};
 use super::measurer::{ChosenFiles, Measurer};
+use super::pairing::{add_results_named_after_inputs, pair_files, pair_with_unlisted};
+use super::places::{InputPlaces, longer_names};
 use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::count::plan::FILE_KEY;
 use crate::input::facts::ending_of;
 use crate::input::files::FileSet;
 use crate::input::kind::SAVED_PROFILE_ENDING;
@@ -30,8 +31,8 @@ pub struct Baseline {
     pub side: MeasuredSide,
     /// For each input, the index of its own baseline among the files.
     pairs: Vec<Option<usize>>,
-    /// For each old file: whether it would be an input if it still existed. Only such a file counts
-    /// in the baseline of a sum.
+    /// For each old file: whether it is an input, or would be one if it still existed. Only such a
+    /// file counts in the baseline of a sum.
     is_like_inputs: Vec<bool>,
     /// For each old file: whether the search for the inputs would have found it. Only such a file
     /// can be listed as gone.
@@ -84,18 +85,21 @@ impl Baseline {
         // One file that was given as the baseline of one file is its baseline, whatever its name.
         let is_given = old.single_kind().is_some() && side.files.len() == 1;
         add_data_files(&measurer.resolved_budgets, &mut side);
+        let places = InputPlaces::new(inputs, &side.files);
         let mut pairs = match side.files.first() {
             Some(first) if is_unlisted(first) => pair_with_unlisted(measurer, first, inputs)?,
             _ if is_given && inputs.len() == 1 => vec![Some(0)],
-            _ => pair_by_name(&side.files, inputs),
+            _ => pair_files(&side.files, inputs, &places)?,
         };
         if old.single_kind().is_none() && old.can_be_read_again() {
             add_results_named_after_inputs(measurer, old, inputs, &mut side, &mut pairs)?;
         }
         let mut is_like_inputs = Vec::new();
         let mut would_be_found = Vec::new();
-        for file in &side.files {
-            let is_chosen = filter.would_choose(file);
+        let paired: AHashSet<_> = pairs.iter().flatten().collect();
+        for (index, file) in side.files.iter().enumerate() {
+            let is_chosen =
+                filter.would_choose(file) && (paired.contains(&index) || !places.still_has(file));
             let has_like_ending = filter.has_like_ending(file);
             is_like_inputs.push(is_chosen && has_like_ending);
             // A folder may hold files that were never inputs. Those that a check has saved all were.
@@ -228,7 +232,7 @@ fn is_unlisted(file: &MeasuredFile) -> bool {
     file.facts.names.name.is_empty()
 }
 
-/// The files of `old` that are worth reading: those with an input's name, and those that may have
+/// The files of `old` that are worth reading: those that an input may be, and those that may have
 /// gone from the inputs.
 fn chosen_files<'f>(
     measurer: &Measurer,
@@ -237,8 +241,9 @@ fn chosen_files<'f>(
     inputs: &[MeasuredFile],
 ) -> ChosenFiles<'f> {
     let is_single = old.single_kind().is_some();
-    let names: AHashSet<_> =
+    let mut names: AHashSet<_> =
         inputs.iter().flat_map(MeasuredFile::all_names).map(str::to_owned).collect();
+    names.extend(inputs.iter().flat_map(longer_names));
     // A file that has gone matters if the inputs were searched for, or to the growth of a sum.
     let is_searched = filter.files.is_searched();
     let mut needs_gone_files = Vec::new();
@@ -272,120 +277,4 @@ fn add_data_files(resolved_budgets: &[ResolvedBudget], side: &mut MeasuredSide) 
         }
     }
     side.files.extend(data_files);
-}
-
-/// For each input, the index of the old file that has its name. Links may give an input the names
-/// of several old files. It is then paired with the smallest, so that no growth is missed.
-fn pair_by_name(old: &[MeasuredFile], inputs: &[MeasuredFile]) -> Vec<Option<usize>> {
-    let mut by_name = AHashMap::new();
-    let mut by_path = AHashMap::new();
-    for (index, file) in old.iter().enumerate() {
-        by_name.insert(&file.facts.names.name, index);
-        by_path.insert(&file.facts.path, index);
-    }
-    for (index, file) in old.iter().enumerate() {
-        for link in &file.facts.names.links {
-            by_name.entry(link).or_insert(index);
-        }
-    }
-    let mut pairs = Vec::new();
-    for of_one_source in inputs.chunk_by(|one, next| one.source().id == next.source().id) {
-        for input in of_one_source {
-            let names = [&input.facts.names.name].into_iter().chain(&input.facts.names.links);
-            let namesakes = names.filter_map(|name| by_name.get(name));
-            let mut pair = namesakes.min_by_key(|&&index| old[index].facts.total_bytes);
-            // The one file of a saved profile goes by the profile's name in a merge by file.
-            if of_one_source.len() == 1 {
-                pair = pair.or(by_name.get(&input.source().names.name));
-            }
-            // A file's name changes when a namesake in another folder comes or goes.
-            if input.stored_result.is_none() {
-                pair = pair.or(by_path.get(&input.facts.path));
-            }
-            pairs.push(pair.copied());
-        }
-    }
-    pairs
-}
-
-/// Pairs every input with a report that is too old to list its files. If the report has more
-/// messages than an input, it may sum several files. Unless only the growth of all files together
-/// is limited, that is an error for several inputs, and earns a warning for one.
-fn pair_with_unlisted(
-    measurer: &mut Measurer,
-    old: &MeasuredFile,
-    inputs: &[MeasuredFile],
-) -> Result<Vec<Option<usize>>> {
-    let mut growing = measurer.budget_file.budgets.iter().filter(|budget| budget.limits_growth());
-    let needs_only_total = growing.all(|budget| budget.is_sum && budget.files.is_none());
-    let smaller_input = inputs.iter().find(|input| input.facts.messages < old.facts.messages);
-    if !needs_only_total && let Some(input) = smaller_input {
-        if inputs.len() > 1 {
-            return Err(old.error_for(WhyUnmeasured::SummedWithOthers));
-        }
-        measurer.remarks.warnings.push(remark![
-            format!("{} has more messages than {}, ", old.source().path, input.facts.path),
-            "so it may sum several files; save it again with ",
-            Setting::SplitBy.with(FILE_KEY),
-        ]);
-    }
-    Ok(vec![Some(0); inputs.len()])
-}
-
-/// Pairs each input that has no baseline yet with a stored result that is named after it, as
-/// `x.pb.json` is after `x.pb`.
-fn add_results_named_after_inputs(
-    measurer: &mut Measurer,
-    old: &FileSet,
-    inputs: &[MeasuredFile],
-    side: &mut MeasuredSide,
-    pairs: &mut [Option<usize>],
-) -> Result<()> {
-    let mut input_by_name = AHashMap::new();
-    for (index, input) in inputs.iter().enumerate() {
-        if pairs[index].is_none() {
-            for name in names_of_results_for(&input.facts.names.name) {
-                input_by_name.insert(name, index);
-            }
-        }
-    }
-    // A file that has been read already, on either side, is not taken for such a result.
-    for file in inputs.iter().chain(&side.files) {
-        input_by_name.remove(&file.source().names.name);
-    }
-    if input_by_name.is_empty() {
-        return Ok(());
-    }
-    let names = input_by_name.keys().cloned().collect();
-    let chosen = ChosenFiles { are_reports: true, ..ChosenFiles::named(old, Side::Old, names) };
-    let found = measurer.measure(&chosen)?.files;
-    // A result that holds several files cannot be the baseline of one.
-    for pair in found.windows(2) {
-        if pair[0].source().id == pair[1].source().id {
-            return Err(pair[0].error_for(WhyUnmeasured::SummedWithOthers));
-        }
-    }
-    for file in found {
-        if let Some(&input) = input_by_name.get(&file.source().names.name)
-            && pairs[input].is_none()
-        {
-            pairs[input] = Some(side.files.len());
-            side.files.push(file);
-        }
-    }
-    Ok(())
-}
-
-/// The names that a stored result of the file `x.pb` may have: `x.pb.json`, `x.json` and the like.
-fn names_of_results_for(name: &str) -> Vec<String> {
-    let stem = match name.rsplit_once('.') {
-        Some((stem, ending)) if !ending.contains('/') => stem,
-        _ => name,
-    };
-    let mut names = Vec::new();
-    for ending in ["json", SAVED_PROFILE_ENDING] {
-        names.push(format!("{name}.{ending}"));
-        names.push(format!("{stem}.{ending}"));
-    }
-    names
 }

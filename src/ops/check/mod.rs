@@ -14,6 +14,8 @@ mod measurement;
 mod measurer;
 mod one_pass;
 mod one_pattern;
+mod pairing;
+mod places;
 mod quantity;
 mod records;
 mod refusals;
