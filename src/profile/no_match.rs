@@ -26,7 +26,7 @@ impl Profile {
         let children = messages.iter().flat_map(|&id| self.rows.children(id));
         let keys = keys_to_split(&type_names, children.filter_map(|id| self.rows[id].field()));
         let settings = keys.iter().map(|key| Setting::SplitBy.with(key));
-        remark!["; a value needs its key, so add ", Remark::join(settings, " or ")]
+        remark!["; a value needs its key, such as ", Remark::join(settings, " or ")]
     }
 
     /// The rows that the first value in `pattern` would lie in, if no key has given them values.

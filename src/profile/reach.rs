@@ -7,8 +7,8 @@ use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::pattern::{Pattern, Token};
 use crate::base::text;
-use crate::count::plan::{Leaf, OTHER, Plan, Split, UNSET};
-use crate::schema::{Definitions, Kind, Message, MessageId};
+use crate::count::plan::{Leaf, OTHER, Plan, Split, UNSET, can_be_shown_as};
+use crate::schema::{Definitions, Message, MessageId};
 
 /// A kind of place in the tree of all possible paths.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -96,7 +96,7 @@ fn keys_to_add(messages: &[&Message]) -> String {
     let type_names = Vec::from_iter(messages.iter().map(|message| &*message.full_name));
     let keys = keys_to_split(&type_names, messages.iter().flat_map(|message| &message.fields));
     let quoted = Vec::from_iter(keys.iter().map(|key| text::quote(key)));
-    format!("; add {} to `by`", quoted.join(" or "))
+    format!("; add its key to `by`, such as {}", quoted.join(" or "))
 }
 
 /// Why no path matches the token of `pattern` that comes after the `furthest` ones.
@@ -210,8 +210,7 @@ fn values(
     children
 }
 
-/// Whether some message could get `value` from `split`. Only a key with a fixed set of values, such
-/// as an enum or a oneof, can rule one out.
+/// Whether some message could get `value` from `split`. A key of text rules none out.
 fn can_give(definitions: &Definitions, split: &Split, value: &str) -> bool {
     if value == UNSET || value == OTHER || split.regex.is_some() {
         return true;
@@ -223,12 +222,11 @@ fn can_give(definitions: &Definitions, split: &Split, value: &str) -> bool {
         Leaf::Oneof(_, members) => return members.iter().any(|member| &*member.name == value),
         _ => {}
     }
-    if let Some(field) = split.key.field()
-        && let Kind::Enum(id) = field.kind
-        && !field.repeated
-    {
-        let mut names = definitions.enum_values(id).map(|(_, name)| name);
-        return value.parse::<i32>().is_ok() || names.any(|name| name == value);
+    match split.key.field() {
+        // Ids are replaced by names, and a repeated field gives lists.
+        Some(field) if split.ids_of.is_none() && !field.repeated => {
+            can_be_shown_as(definitions, field, value)
+        }
+        _ => true,
     }
-    true
 }

@@ -46,16 +46,44 @@ fn a_value_without_a_key_names_the_key() {
     let scratch = Scratch::new();
     for command in ["shelf.pb --focus", "shelf.pb --largest", "trim shelf.pb --drop"] {
         let run = scratch.run(&format!("{command} 'books[\"Emma\"]' {SHELF}"));
-        assert_says(&run.err, &["add --by Book.title"]);
+        assert_says(&run.err, &["such as --by Book.title"]);
     }
     let diff = format!("diff shelf.pb shelf.pb {SHELF} --per 'books[\"Emma\"]'");
-    scratch.run(&diff).refuses(&["add --by Book.title"]);
+    scratch.run(&diff).refuses(&["such as --by Book.title"]);
     let head = "type = 'Shelf'\ndescriptor_sets = ['library.binpb']\n[[budget]]\nmax_bytes = 1";
     for path in [r#"books["Emma"]"#, r#"books[~"^E"].cover"#] {
         scratch.save("protoprofile.toml", format!("{head}\npath = '{path}'"));
-        scratch.run("check shelf.pb").refuses(&[r#"add "Book.title" to `by`"#]);
+        scratch.run("check shelf.pb").refuses(&[r#"to `by`, such as "Book.title""#]);
     }
     assert_says(&scratch.run("trace.pb --focus '**[\"paint\"]'").err, &["--by event"]);
+}
+
+#[test]
+fn a_budget_names_only_a_value_that_its_key_can_have() {
+    let scratch = Scratch::new();
+    let schema = "enum Size { option allow_alias = true; SMALL = 0; TINY = 0; }
+        message M { optional bool on = 1; optional Size size = 2; optional sint32 step = 3;
+                    optional double weight = 4; }";
+    scratch.save("m.proto", schema).save("m.pb", [8, 1]);
+    let cases: [(&str, &[&str], &[&str]); 4] = [
+        ("on", &["true", "false", "(unset)"], &["True", "1"]),
+        ("size", &["SMALL", "7"], &["0", "TINY", "small", "07"]),
+        ("step", &["-3", "0"], &["three", "+3", "3.0"]),
+        ("weight", &["1", "0.5", "NaN"], &["1.0", ".5"]),
+    ];
+    for (key, possible, impossible) in cases {
+        let check = |value: &str| {
+            let head = format!("type = 'M'\nprotos = ['m.proto']\nby = ['M.{key}']");
+            let budget = format!("[[budget]]\npath = '[\"{value}\"]'\nmax_bytes = 9");
+            scratch.save("protoprofile.toml", format!("{head}\n{budget}")).run("check m.pb")
+        };
+        for value in possible {
+            check(value).exits(0);
+        }
+        for value in impossible {
+            check(value).refuses(&["no `by` gives it the value"]);
+        }
+    }
 }
 
 #[test]

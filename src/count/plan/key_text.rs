@@ -1,6 +1,7 @@
 //! The text that the value of a key is shown as.
 
 use std::borrow::Cow;
+use std::str::FromStr;
 
 use crate::base::{text, wire};
 use crate::schema::{self, Definitions, Field, Kind, Scalar};
@@ -38,6 +39,35 @@ pub fn show<'a>(
         Scalar::Uint32 => (bits as u32).to_string(),
         _ => bits.to_string(),
     }))
+}
+
+/// Whether [`show`] gives `text` for some value of `field`.
+pub fn can_be_shown_as(definitions: &Definitions, field: &Field, text: &str) -> bool {
+    let scalar = match field.kind {
+        Kind::Scalar(scalar) => scalar,
+        Kind::Enum(id) => {
+            let named = definitions.enum_values(id).find(|&(_, name)| name == text);
+            let number = named.map(|(number, _)| number).or(text.parse().ok());
+            // A number is shown by its first name, and as a number only if it has none.
+            return match number.and_then(|number| definitions.enum_value_name(id, number)) {
+                Some(name) => name == text,
+                None => is_written_as::<i32>(text),
+            };
+        }
+        Kind::Message(_) | Kind::Undefined { .. } => return true,
+    };
+    match scalar {
+        Scalar::String | Scalar::Bytes => true,
+        Scalar::Bool => is_written_as::<bool>(text),
+        Scalar::Float => is_written_as::<f32>(text),
+        Scalar::Double => is_written_as::<f64>(text),
+        _ => is_written_as::<i64>(text) || is_written_as::<u64>(text),
+    }
+}
+
+/// Whether `text` is just how Rust writes some `T`. So `1.0` is no float, and `01` is no integer.
+fn is_written_as<T: FromStr + ToString>(text: &str) -> bool {
+    text.parse::<T>().is_ok_and(|value| value.to_string() == text)
 }
 
 /// Shows text as it is, stray bytes in it as `\xNN`, and binary data as hex.

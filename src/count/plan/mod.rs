@@ -22,7 +22,7 @@ mod window;
 
 pub(crate) use self::bytes_as::{BytesFieldOpener, begins_wrapper};
 pub(crate) use self::key::{Leaf, NAMING_FIELDS, likely_name};
-pub(crate) use self::key_text::show;
+pub(crate) use self::key_text::{can_be_shown_as, show};
 pub(crate) use self::options::{FILE_KEY, PathOptions};
 pub(crate) use self::paths::Paths;
 pub use self::request::{KeyWord, named_keys};
