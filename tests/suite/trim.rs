@@ -159,6 +159,19 @@ fn padded_lengths_stay_as_wide_and_values_can_be_dropped() {
 }
 
 #[test]
+fn records_are_not_emptied_in_place_of_being_dropped() {
+    let scratch = Scratch::new();
+    let record = |title| delimited(&blob(1, title));
+    scratch.save("in.pb", [record("Emma"), record("Sanditon")].concat());
+    let flags = "--descriptor-set library.binpb --type Book --framing delimited --by Book.title";
+    let trim = format!(r#"trim in.pb {flags} --drop '["Emma"]'"#);
+    assert_says(&scratch.run(&trim).exits(0).err, &["stays as an empty one"]);
+    scratch.run(&format!("{trim} --write out.pb")).refuses(&["not records", "--lenient"]);
+    scratch.run(&format!("{trim} --write out.pb --lenient")).exits(0);
+    assert_eq!(scratch.read("out.pb"), [delimited(&[]), record("Sanditon")].concat());
+}
+
+#[test]
 fn compressed_records_are_compressed_again() {
     let scratch = Scratch::new();
     let title = "Emma".repeat(1000);

@@ -19,6 +19,8 @@ pub struct Matches {
     pub is_match: Vec<bool>,
     /// For each pattern and row, whether that pattern drops the row.
     pub is_dropped_by: Vec<Vec<bool>>,
+    /// The path of a match that is a whole root message, as `["DE"]` is. Only its fields can go.
+    pub whole_message: Option<String>,
 }
 
 /// Whether a dialect says that the rest of an input depends on `field`, or on its whole message.
@@ -61,6 +63,7 @@ impl Matches {
             is_dropped: vec![false; profile.rows.len()],
             is_match: vec![false; profile.rows.len()],
             is_dropped_by: Vec::new(),
+            whole_message: None,
         }
     }
 
@@ -89,6 +92,11 @@ impl Matches {
         }
         if sizes.count == 0 {
             return Err(no_match(profile, pattern, coverage));
+        }
+        for &id in &coverage.matched {
+            if rows[id].is_value() && rows[id].is_root_message() {
+                self.whole_message.get_or_insert_with(|| rows.path_of(id));
+            }
         }
         self.is_dropped_by.push(is_dropped);
         Ok(Portion { name: pattern.to_string(), count: sizes.count, bytes: sizes.bytes })

@@ -51,6 +51,13 @@ impl<'t, 's> Passes<'t, 's> {
             ));
         }
         objections.extend(matches.objection_for_models(profile));
+        if let Some(path) = &matches.whole_message
+            && self.reads_records()
+        {
+            objections.push(format!(
+                "a trim removes fields and not records, so each record of {path} stays as an empty one"
+            ));
+        }
         if !objections.is_empty() {
             return Ok(Some(objections.join("; ")));
         }
@@ -211,12 +218,15 @@ impl<'t, 's> Passes<'t, 's> {
         Ok((trimmed_bytes, costs))
     }
 
+    fn reads_records(&self) -> bool {
+        !self.dropped.tally.findings.framings.is_empty()
+    }
+
     /// Whether any message with a length may be too large for an editor to hold. A damaged one may
     /// declare any length.
     fn may_meet_large_messages(&self, profile: &Profile) -> bool {
         // A root message has a length only if it is a record.
-        let are_records = !self.dropped.tally.findings.framings.is_empty();
-        let has_length = |row: &&Row| are_records || !row.is_root_message();
+        let has_length = |row: &&Row| self.reads_records() || !row.is_root_message();
         let mut rows = profile.rows.iter().filter(has_length);
         profile.remarks.damage_count > 0
             || rows.any(|row| row.sizes().largest_payload > editor::MAX_HELD_BYTES)
