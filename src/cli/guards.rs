@@ -3,7 +3,7 @@
 //! A file that the run reads is never replaced. Other files are guarded too, since a shell's
 //! wildcard may put an input in OUTPUT's place, but `--force` replaces those.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -15,6 +15,10 @@ use crate::cli::destination::OutputPlace;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::files::{self, folder_of, target_of};
 use crate::{Compression, FileSet, Remarks, Schema, is_own_output};
+
+/// The endings of messages as text. No result is in one of these formats.
+const TEXT_INPUT_ENDINGS: [&str; 7] =
+    ["jsonl", "ndjson", "pbtxt", "txtpb", "textpb", "textproto", "prototxt"];
 
 /// The files that a command reads, and what it may replace.
 pub struct Guard {
@@ -74,9 +78,10 @@ impl Guard {
                 input.display(),
             )));
         }
-        // A like ending among the other files that are read is a weaker sign, and so is the lack of
-        // one on both this file and a named input.
-        let may_be_input = match ending {
+        // Weaker signs are an ending that only inputs and budgets have, a like ending among the other
+        // files that are read, and the lack of one on both this file and a named input.
+        let may_be_input = match &ending {
+            Some(ending) if ending == "toml" || is_among(ending, &TEXT_INPUT_ENDINGS) => true,
             Some(_) => self.also_read.iter().any(ends_alike),
             None => named_alike.is_some(),
         };
@@ -133,8 +138,6 @@ pub fn require_no_data_file(place: &OutputPlace, remarks: &Remarks) -> Result<()
 /// Fails if the ending of `path` names a format that a trim never writes, such as `.json` or `.xz`.
 /// Other programs would go by that ending, and misread the file.
 pub fn require_ending_fits_trim(path: &Path) -> Result<()> {
-    const TEXT_ENDINGS: [&str; 8] =
-        ["json", "jsonl", "ndjson", "pbtxt", "txtpb", "textpb", "textproto", "prototxt"];
     const OTHER_CODEC_ENDINGS: [&str; 9] =
         ["gzip", "zstd", "xz", "bz2", "lz4", "br", "zip", "tar", "tgz"];
     let mut name = path.to_owned();
@@ -142,9 +145,9 @@ pub fn require_ending_fits_trim(path: &Path) -> Result<()> {
         name.set_extension("");
     }
     let ending = ending_of(&name).unwrap_or_default();
-    let obstacle = if TEXT_ENDINGS.iter().any(|&known| ending == known) {
+    let obstacle = if ending == "json" || is_among(&ending, &TEXT_INPUT_ENDINGS) {
         "a trim writes neither JSON nor text format; choose another ending, such as .pb"
-    } else if OTHER_CODEC_ENDINGS.iter().any(|&known| ending == known) {
+    } else if is_among(&ending, &OTHER_CODEC_ENDINGS) {
         "a trim compresses only a file that ends in .gz or .zst, and makes no archive"
     } else {
         return Ok(());
@@ -201,6 +204,10 @@ fn require_writable(path: &Path) -> Result<()> {
 
 fn ending_of(path: &Path) -> Option<OsString> {
     path.extension().map(|ending| ending.to_ascii_lowercase())
+}
+
+fn is_among(ending: &OsStr, endings: &[&str]) -> bool {
+    endings.iter().any(|&known| ending == known)
 }
 
 /// Files with different inodes are different files. This spares opening each file of a large folder.

@@ -81,6 +81,17 @@ fn what_a_person_may_have_written_is_not_replaced() {
 }
 
 #[test]
+fn text_in_a_format_that_is_only_read_is_not_replaced() {
+    let scratch = Scratch::new();
+    for name in ["data.jsonl", "config.PBTXT", "protoprofile.toml"] {
+        let command = format!("shelf.pb --format csv -o {name}");
+        scratch.save(name, "mine").run(&command).refuses(&["--force"]);
+        assert_eq!(scratch.read(name), b"mine");
+        scratch.run(&format!("{command} --force")).exits(0);
+    }
+}
+
+#[test]
 fn a_baseline_replaces_only_a_result() {
     let scratch = Scratch::new();
     scratch.save("protoprofile.toml", "[[budget]]\nmax_growth = 0").save("package.json", "{}");
