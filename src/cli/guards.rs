@@ -48,9 +48,13 @@ impl Guard {
 
     /// Fails, before any work is done, if `place` could not be written or a file would be lost.
     ///
-    /// A file that is read is never replaced. Without `--force`, neither is one with the ending of a
-    /// named input. One that is binary, or shows a weaker sign of being an input, is replaced only
-    /// if it is empty or this program wrote it. Any other text is replaced.
+    /// The first of these rules that fits decides:
+    ///
+    /// 1. A file that is read is never replaced.
+    /// 2. `--force` replaces any other.
+    /// 3. A file with the ending of a named input is not replaced.
+    /// 4. One that is binary or may be an input is replaced if it is empty or this program wrote it.
+    /// 5. Other text is replaced.
     pub fn allow(&self, place: &OutputPlace) -> Result<()> {
         let path = match place {
             OutputPlace::StandardOutput | OutputPlace::StandardError => return Ok(()),
@@ -62,7 +66,6 @@ impl Guard {
         if self.is_forced || !path.is_file() {
             return Ok(());
         }
-        // Two names that both lack an ending count as ending alike.
         let ending = ending_of(path);
         let ends_alike =
             |input: &PathBuf| !files::is_standard_stream(input) && ending_of(input) == ending;
@@ -78,11 +81,12 @@ impl Guard {
                 input.display(),
             )));
         }
-        // Weaker signs are an ending that only inputs and budgets have, a like ending among the other
-        // files that are read, and the lack of one on both this file and a named input.
         let may_be_input = match &ending {
-            Some(ending) if ending == "toml" || is_among(ending, &TEXT_INPUT_ENDINGS) => true,
+            Some(ending) if is_among(ending, &TEXT_INPUT_ENDINGS) => true,
+            // A budget file is text, and a message of strings may pass for it.
+            Some(ending) if is_among(ending, &["toml", "pb", "binpb"]) => true,
             Some(_) => self.also_read.iter().any(ends_alike),
+            // A named input has no ending either.
             None => named_alike.is_some(),
         };
         // A binary file may be the data file of a model that this run does not read.
@@ -230,7 +234,7 @@ fn handle_of(path: &Path) -> Option<Handle> {
     Handle::from_path(path).ok()
 }
 
-/// Whether the start of the file has no control characters but white space and those of colours.
+/// Whether the start of the file has no control characters but white space and ESC.
 fn is_text(path: &Path) -> bool {
     let mut head = Vec::new();
     let read = File::open(path).and_then(|file| file.take(4096).read_to_end(&mut head));

@@ -83,7 +83,7 @@ fn what_a_person_may_have_written_is_not_replaced() {
 #[test]
 fn text_in_a_format_that_is_only_read_is_not_replaced() {
     let scratch = Scratch::new();
-    for name in ["data.jsonl", "config.PBTXT", "protoprofile.toml"] {
+    for name in ["data.jsonl", "config.PBTXT", "protoprofile.toml", "words.binpb"] {
         let command = format!("shelf.pb --format csv -o {name}");
         scratch.save(name, "mine").run(&command).refuses(&["--force"]);
         assert_eq!(scratch.read(name), b"mine");
