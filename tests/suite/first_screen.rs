@@ -68,7 +68,7 @@ fn a_budget_names_only_a_value_that_its_key_can_have() {
     let cases: [(&str, &[&str], &[&str]); 4] = [
         ("on", &["true", "false", "(unset)"], &["True", "1"]),
         ("size", &["SMALL", "7"], &["0", "TINY", "small", "07"]),
-        ("step", &["-3", "0"], &["three", "+3", "3.0"]),
+        ("step", &["-3", "0"], &["three", "+3", "3.0", "5000000000"]),
         ("weight", &["1", "0.5", "NaN"], &["1.0", ".5"]),
     ];
     for (key, possible, impossible) in cases {

@@ -21,7 +21,10 @@ pub fn show<'a>(
         wire::LENGTH => return Some(show_bytes(scalar, payload)),
         wire::FIXED32 => u32::from_le_bytes(*payload.last_chunk()?).into(),
         wire::FIXED64 => u64::from_le_bytes(*payload.last_chunk()?),
-        _ => wire::varint(payload.split_inclusive(|&byte| byte < 0x80).next_back()?).ok()?.0,
+        _ => {
+            let last_varint = payload.split_inclusive(|&byte| byte < 0x80).next_back()?;
+            wire::varint(last_varint).ok()?.0
+        }
     };
     if let Kind::Enum(id) = field.kind
         && let Some(name) = definitions.enum_value_name(id, bits as i32)
@@ -41,7 +44,7 @@ pub fn show<'a>(
     }))
 }
 
-/// Whether [`show`] gives `text` for some value of `field`.
+/// Whether [`show`] gives `text` for some value of `field`. It is true if the type is unknown.
 pub fn can_be_shown_as(definitions: &Definitions, field: &Field, text: &str) -> bool {
     let scalar = match field.kind {
         Kind::Scalar(scalar) => scalar,
@@ -61,7 +64,10 @@ pub fn can_be_shown_as(definitions: &Definitions, field: &Field, text: &str) -> 
         Scalar::Bool => is_written_as::<bool>(text),
         Scalar::Float => is_written_as::<f32>(text),
         Scalar::Double => is_written_as::<f64>(text),
-        _ => is_written_as::<i64>(text) || is_written_as::<u64>(text),
+        Scalar::Int32 | Scalar::Sint32 | Scalar::Sfixed32 => is_written_as::<i32>(text),
+        Scalar::Int64 | Scalar::Sint64 | Scalar::Sfixed64 => is_written_as::<i64>(text),
+        Scalar::Uint32 | Scalar::Fixed32 => is_written_as::<u32>(text),
+        _ => is_written_as::<u64>(text),
     }
 }
 
@@ -78,9 +84,9 @@ pub fn show_bytes(scalar: Scalar, payload: &[u8]) -> Cow<'_, str> {
     text::lossless(payload)
 }
 
-/// The text of a whole `field` that no schema describes, with its tag.
-pub fn show_unknown(field: &[u8]) -> Option<Cow<'_, str>> {
-    let field = wire::field(field).ok()?;
+/// The text of the value of a field that no schema describes. `encoded` holds its tag too.
+pub fn show_unknown(encoded: &[u8]) -> Option<Cow<'_, str>> {
+    let field = wire::field(encoded).ok()?;
     let number = match field.tag.wire_type() {
         wire::LENGTH => return Some(show_bytes(Scalar::Bytes, field.payload)),
         wire::VARINT => field.varint().unwrap_or(0),
