@@ -68,6 +68,11 @@ impl FileNames {
         [&self.name].into_iter().chain(others).map(String::as_str)
     }
 
+    /// Its name within the folder or archive that was given, which another file may have too.
+    pub fn in_given_folder(&self) -> &str {
+        self.inner_name.as_ref().unwrap_or(&self.name)
+    }
+
     pub fn are_covered_by(&self, glob: &NameGlob) -> bool {
         self.all().any(|name| glob.covers(name))
     }
@@ -109,6 +114,11 @@ pub struct FileFacts {
 }
 
 impl FileFacts {
+    /// The start of its path, which names the folder or archive that was given. It may be empty.
+    pub fn path_before_name(&self) -> &str {
+        self.path.strip_suffix(self.names.in_given_folder()).unwrap_or_default()
+    }
+
     /// Whether it is protobuf, and not empty.
     pub fn has_content(&self) -> bool {
         self.messages > 0 && self.total_bytes > 0

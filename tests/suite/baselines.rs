@@ -43,7 +43,7 @@ fn with_namesakes(budgets: &str) -> Scratch {
 fn a_part_of_a_build_is_not_compared_with_a_namesake() {
     for budgets in [SUM, "[[budget]]\nmax_growth = '5%'"] {
         let scratch = with_namesakes(budgets);
-        for part in ["out/s/m.pb", "./out/s/m.pb", "out/s", "out/s/"] {
+        for part in ["out/s/m.pb", "./out/s/m.pb", "out/s", "out/s/", "out/s/../s/../s"] {
             let run = scratch.run(&format!("check {part} --baseline out.sizes --format json"));
             let report: serde_json::Value = serde_json::from_str(&run.exits(1).out).unwrap();
             assert_eq!(report["results"][0]["baseline_bytes"], book("Emma", 100).len());
@@ -56,6 +56,31 @@ fn a_part_of_a_build_is_not_compared_with_a_namesake() {
         scratch.save("out/t/m.pb", book("Emma", 900));
         scratch.run("check out/t --baseline out.sizes").exits(1);
     }
+}
+
+#[test]
+fn a_path_that_was_saved_from_another_working_folder_is_not_trusted() {
+    let scratch = with_namesakes(SUM);
+    let run_in =
+        |folder, arguments| finish(scratch.command(arguments).current_dir(scratch.path(folder)));
+    run_in("old", "check . --budget ../protoprofile.toml --save-baseline ../dot.sizes").exits(0);
+    run_in("out/s", "check . --budget ../../protoprofile.toml --baseline ../../dot.sizes")
+        .refuses(&["may call it s/m.pb"]);
+}
+
+#[test]
+fn a_result_stands_only_for_the_input_that_it_is_clearly_named_after() {
+    let scratch = with_budgets("[[budget]]\nmax_growth = '5%'");
+    scratch.save("large.pb", book("Emma", 9000)).save("small.pb", book("Emma", 100));
+    scratch.save("new/x.pb", book("Emma", 900)).save("old/notes.txt", "");
+    scratch.run(&format!("large.pb old/x.json {SHELF}")).exits(0);
+    scratch.run("check new --baseline old").exits(0);
+    scratch.save("new/x.bin", book("Emma", 900));
+    let run = scratch.run("check new --baseline old").exits(1);
+    assert_says(&run.err, &["x.bin has no baseline", "new/x.pb"]);
+    std::fs::remove_file(scratch.path("new/x.bin")).unwrap();
+    scratch.run(&format!("small.pb old/x.pb.json {SHELF}")).exits(0);
+    scratch.run("check new --baseline old").exits(1);
 }
 
 #[test]
@@ -91,6 +116,50 @@ fn a_folder_that_is_not_given_makes_no_room_in_a_sum() {
     scratch.save("one/a.pb", book("Emma", 100)).save("two/b.pb", book("Emma", 9000));
     scratch.run("check one two --save-baseline both.sizes").exits(0);
     scratch.save("one/a.pb", book("Emma", 900)).run("check one --baseline both.sizes").exits(1);
+    std::fs::remove_file(scratch.path("two/b.pb")).unwrap();
+    scratch.run("check one --baseline both.sizes").exits(1);
+}
+
+#[test]
+fn a_file_that_is_renamed_outside_the_inputs_makes_no_room_in_a_sum() {
+    for other in ["b", "s/b"] {
+        let scratch = with_budgets(SUM);
+        scratch.save("old/a.pb", book("Emma", 100));
+        scratch.save(&format!("old/{other}1.pb"), book("Emma", 9000));
+        scratch.save("out/a.pb", book("Emma", 900));
+        scratch.save(&format!("out/{other}2.pb"), book("Emma", 8000));
+        scratch.run("check out --baseline old").exits(0);
+        scratch.run("check out/a.pb --baseline old").exits(1);
+    }
+}
+
+#[test]
+fn several_folders_are_compared_by_how_they_lie() {
+    let scratch = with_budgets("[[budget]]\nmax_growth = '5%'");
+    for build in ["old", "out"] {
+        scratch.save(&format!("{build}/a/m.pb"), book("Emma", 9000));
+        scratch.save(&format!("{build}/b/m.pb"), book("Emma", 100));
+        scratch.save(&format!("{build}/b/v.pb"), book("Emma", 9000));
+    }
+    scratch.run("check old/a old/b --save-baseline old.sizes").exits(0);
+    scratch.run("check out/a out/b --save-baseline out.sizes").exits(0);
+    for (cover_bytes, code) in [(100, 0), (900, 1)] {
+        scratch.save("out/b/m.pb", book("Emma", cover_bytes));
+        for baseline in ["old", "old.sizes", "out.sizes"] {
+            scratch.run(&format!("check out/a out/b --baseline {baseline}")).exits(code);
+        }
+    }
+    scratch.save("out/a/v.pb", book("Emma", 900)).run("check out/a --baseline out.sizes").exits(1);
+}
+
+#[test]
+fn the_only_file_of_a_folder_is_no_baseline_for_a_new_one_beside_it() {
+    let scratch = with_budgets("[[budget]]\nmax_growth = '5%'");
+    scratch.save("out/m.pb", book("Emma", 9000)).run("check out --save-baseline b.sizes").exits(0);
+    scratch.save("out/n.pb", book("Emma", 900));
+    scratch.run("check out --include n.pb --baseline b.sizes").exits(1);
+    std::fs::remove_file(scratch.path("out/m.pb")).unwrap();
+    scratch.run("check out --baseline b.sizes").exits(0);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What the inputs are compared with.
 //!
 //! Each input is compared with its own old file. A sum also counts the files that have gone, if they
-//! would have been inputs: any other would leave room for growth.
+//! would have been inputs. Other old files would swell the baseline, and so hide growth.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use super::measured::{MeasuredFile, MeasuredSide};
 use super::measurement::{ResolvedBudget, cannot_be_measured};
 use super::measurer::{ChosenFiles, Measurer};
 use super::pairing::{add_results_named_after_inputs, pair_files, pair_with_unlisted};
-use super::places::{InputPlaces, longer_names};
+use super::places::{Places, longer_names};
 use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
@@ -33,10 +33,10 @@ pub struct Baseline {
     pairs: Vec<Option<usize>>,
     /// For each old file: whether it is an input, or would be one if it still existed. Only such a
     /// file counts in the baseline of a sum.
-    is_like_inputs: Vec<bool>,
-    /// For each old file: whether the search for the inputs would have found it. Only such a file
-    /// can be listed as gone.
-    would_be_found: Vec<bool>,
+    counts_in_sum: Vec<bool>,
+    /// For each old file: whether the search for the inputs would have found it, so that it has
+    /// gone if it is no input's baseline.
+    is_gone_unless_paired: Vec<bool>,
 }
 
 /// Tells which old files would have been inputs: those that the same search takes, and whose names
@@ -83,9 +83,12 @@ impl Baseline {
         let filter = InputFilter::new(new, inputs);
         let mut side = measurer.measure(&chosen_files(measurer, old, &filter, inputs))?;
         // One file that was given as the baseline of one file is its baseline, whatever its name.
+        // The data files that are added next do not count as more files.
         let is_given = old.single_kind().is_some() && side.files.len() == 1;
         add_data_files(&measurer.resolved_budgets, &mut side);
-        let places = InputPlaces::new(inputs, &side.files);
+        let places = Places::new(new, inputs, &side.files);
+        // A search may find one file only because the others were left out.
+        let is_given = is_given && !(new.is_searched() && places.is_still_there(&side.files[0]));
         let mut pairs = match side.files.first() {
             Some(first) if is_unlisted(first) => pair_with_unlisted(measurer, first, inputs)?,
             _ if is_given && inputs.len() == 1 => vec![Some(0)],
@@ -94,20 +97,20 @@ impl Baseline {
         if old.single_kind().is_none() && old.can_be_read_again() {
             add_results_named_after_inputs(measurer, old, inputs, &mut side, &mut pairs)?;
         }
-        let mut is_like_inputs = Vec::new();
-        let mut would_be_found = Vec::new();
+        let mut counts_in_sum = Vec::new();
+        let mut is_gone_unless_paired = Vec::new();
         let paired: AHashSet<_> = pairs.iter().flatten().collect();
         for (index, file) in side.files.iter().enumerate() {
-            let is_chosen =
-                filter.would_choose(file) && (paired.contains(&index) || !places.still_has(file));
+            let is_missing = || places.would_be_given(file) && !places.is_still_there(file);
+            let is_chosen = filter.would_choose(file) && (paired.contains(&index) || is_missing());
             let has_like_ending = filter.has_like_ending(file);
-            is_like_inputs.push(is_chosen && has_like_ending);
+            counts_in_sum.push(is_chosen && has_like_ending);
             // A folder may hold files that were never inputs. Those that a check has saved all were.
             let was_input = has_like_ending || side.was_saved_by_check;
-            would_be_found.push(is_chosen && was_input && new.is_searched());
+            is_gone_unless_paired.push(is_chosen && was_input && new.is_searched());
         }
-        let baseline = Self { side, pairs, is_like_inputs, would_be_found };
-        baseline.require_other_files(measurer.budget_file, inputs)?;
+        let baseline = Self { side, pairs, counts_in_sum, is_gone_unless_paired };
+        baseline.require_no_file_on_both_sides(measurer.budget_file, inputs)?;
         baseline.require_like_pairs(measurer, inputs)?;
         Ok(baseline)
     }
@@ -119,7 +122,7 @@ impl Baseline {
 
     /// Whether the file at `index`, which is no input's baseline, is missing from the inputs.
     pub fn has_gone(&self, index: usize) -> bool {
-        self.would_be_found[index]
+        self.is_gone_unless_paired[index]
     }
 
     /// Whether it is a report that is too old to list its files.
@@ -132,7 +135,7 @@ impl Baseline {
     pub fn summed_by(&self, covered: &[usize], inputs: &[usize]) -> Vec<usize> {
         let mut summed =
             BTreeSet::from_iter(inputs.iter().filter_map(|&input| self.pair_of(input)));
-        summed.extend(covered.iter().filter(|&&index| self.is_like_inputs[index]));
+        summed.extend(covered.iter().filter(|&&index| self.counts_in_sum[index]));
         Vec::from_iter(summed)
     }
 
@@ -155,7 +158,11 @@ impl Baseline {
     }
 
     /// An error if a file is on both sides, since it could never be seen to grow.
-    fn require_other_files(&self, budgets: &BudgetFile, inputs: &[MeasuredFile]) -> Result<()> {
+    fn require_no_file_on_both_sides(
+        &self,
+        budgets: &BudgetFile,
+        inputs: &[MeasuredFile],
+    ) -> Result<()> {
         fn ids(file: &MeasuredFile) -> impl Iterator<Item = &FileId> {
             file.source().id.iter().chain(file.facts.data_files.iter().flat_map(|data| &data.id))
         }
@@ -265,7 +272,7 @@ fn chosen_files<'f>(
     ChosenFiles { stands_for, ..ChosenFiles::new(old, Side::Old, Arc::new(selector)) }
 }
 
-/// Gives each data file that a stored result lists an entry, for an input of its name to pair with.
+/// Adds an entry for each data file of a stored result, so that an input can be paired with it.
 fn add_data_files(resolved_budgets: &[ResolvedBudget], side: &mut MeasuredSide) {
     let mut names: AHashSet<_> = side.files.iter().map(|file| &file.facts.names.name).collect();
     let mut data_files = Vec::new();

@@ -117,7 +117,7 @@ impl MeasuredFile {
     ) -> Self {
         let facts = FileFacts {
             names: FileNames::new(data.name.clone()),
-            path: data.name.clone(),
+            path: format!("{}{}", model.facts.path_before_name(), data.name),
             input_bytes: data.input_bytes,
             total_bytes: data.input_bytes,
             archive: model.facts.archive.clone(),

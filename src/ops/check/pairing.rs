@@ -1,11 +1,13 @@
 //! Which old file is the baseline of which input.
 
+use std::cmp::Reverse;
+
 use ahash::{AHashMap, AHashSet};
 
 use super::measured::{MeasuredFile, MeasuredSide};
 use super::measurement::WhyUnmeasured;
 use super::measurer::{ChosenFiles, Measurer};
-use super::places::{InputPlaces, longer_names, place_of};
+use super::places::{Places, longer_names, place_of};
 use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
@@ -14,42 +16,47 @@ use crate::input::files::FileSet;
 use crate::input::kind::SAVED_PROFILE_ENDING;
 use crate::ops::diff::Side;
 
-/// For each input, the index of the old file that had its place, or else of the one that has its
+/// For each input, the index of the old file that belongs at its place, or else of the one with its
 /// name. Links may give an input the names of several old files. It is then paired with the
 /// smallest, so that no growth is missed.
 pub fn pair_files(
     old: &[MeasuredFile],
     inputs: &[MeasuredFile],
-    places: &InputPlaces,
+    places: &Places,
 ) -> Result<Vec<Option<usize>>> {
     let mut by_name = AHashMap::new();
     let mut by_place = AHashMap::new();
     for (index, file) in old.iter().enumerate() {
         by_name.insert(&file.facts.names.name, index);
-        by_place.insert(place_of(file), index);
+        by_place.insert(places.expected_place(file), index);
     }
     for (index, file) in old.iter().enumerate() {
         for link in &file.facts.names.links {
             by_name.entry(link).or_insert(index);
         }
     }
+    let by_place_or_name = |input: &MeasuredFile| {
+        if input.stored_result.is_none()
+            && let Some(index) = by_place.get(&place_of(input))
+        {
+            return Some(index);
+        }
+        let name = &input.facts.names.name;
+        let index = by_name.get(name)?;
+        // A namesake that is still at its own place is another file, unless the name was a link's.
+        let namesake = &old[*index];
+        let is_other_file = input.stored_result.is_none()
+            && namesake.facts.names.name == *name
+            && places.is_still_there(namesake);
+        if is_other_file { None } else { Some(index) }
+    };
     let mut pairs = Vec::new();
-    let mut known_by_name_only = Vec::new();
     for of_one_source in inputs.chunk_by(|one, next| one.source().id == next.source().id) {
         for input in of_one_source {
-            let names = &input.facts.names;
-            let mut own = by_place.get(&place_of(input)).filter(|_| input.stored_result.is_none());
-            if own.is_none() {
-                known_by_name_only.push(input);
-                own = by_name.get(&names.name).filter(|&&index| {
-                    let was_link = old[index].facts.names.name != names.name;
-                    was_link || !places.is_other_file(&old[index], input)
-                });
-            }
-            let linked = names.links.iter().filter_map(|link| by_name.get(link));
-            let candidates = own.into_iter().chain(linked);
+            let linked = input.facts.names.links.iter().filter_map(|link| by_name.get(link));
+            let candidates = by_place_or_name(input).into_iter().chain(linked);
             let mut pair = candidates.min_by_key(|&&index| old[index].facts.total_bytes);
-            // The one file of a saved profile goes by the profile's name in a merge by file.
+            // A baseline that was merged from profiles of one file each lists them by their own names.
             if let Some(stored_result) = &input.stored_result
                 && of_one_source.len() == 1
             {
@@ -58,7 +65,7 @@ pub fn pair_files(
             pairs.push(pair.copied());
         }
     }
-    require_no_longer_name(old, &pairs, &known_by_name_only)?;
+    require_no_longer_name(old, &pairs, inputs)?;
     Ok(pairs)
 }
 
@@ -67,7 +74,7 @@ pub fn pair_files(
 fn require_no_longer_name(
     old: &[MeasuredFile],
     pairs: &[Option<usize>],
-    inputs: &[&MeasuredFile],
+    inputs: &[MeasuredFile],
 ) -> Result<()> {
     let mut unpaired: AHashSet<_> = old.iter().map(|file| &file.facts.names.name).collect();
     for &index in pairs.iter().flatten() {
@@ -88,9 +95,9 @@ fn require_no_longer_name(
     Ok(())
 }
 
-/// Pairs every input with a report that is too old to list its files. If the report has more
-/// messages than an input, it may sum several files. Unless only the growth of all files together
-/// is limited, that is an error for several inputs, and earns a warning for one.
+/// Pairs every input with a report that is too old to list its files. A report with more messages
+/// than an input may sum several files. That is an error for several inputs, and a warning for one.
+/// It does no harm if every limit on growth is for the sum of all files.
 pub fn pair_with_unlisted(
     measurer: &mut Measurer,
     old: &MeasuredFile,
@@ -122,13 +129,16 @@ pub fn add_results_named_after_inputs(
     pairs: &mut [Option<usize>],
 ) -> Result<()> {
     let mut input_by_name = AHashMap::new();
+    let mut shared_names = AHashSet::new();
     for (index, input) in inputs.iter().enumerate() {
-        if pairs[index].is_none() {
-            for name in names_of_results_for(&input.facts.names.name) {
-                input_by_name.insert(name, index);
+        for name in names_of_results_for(&input.facts.names.name) {
+            if input_by_name.insert(name.clone(), index).is_some_and(|other| other != index) {
+                shared_names.insert(name);
             }
         }
     }
+    // `x.json` may be of `x.pb` or of `x.onnx`, so with both it stands for neither.
+    input_by_name.retain(|name, &mut index| pairs[index].is_none() && !shared_names.contains(name));
     // A file that has been read already, on either side, is not taken for such a result.
     for file in inputs.iter().chain(&side.files) {
         input_by_name.remove(&file.source().names.name);
@@ -138,13 +148,15 @@ pub fn add_results_named_after_inputs(
     }
     let names = input_by_name.keys().cloned().collect();
     let chosen = ChosenFiles { are_reports: true, ..ChosenFiles::named(old, Side::Old, names) };
-    let found = measurer.measure(&chosen)?.files;
+    let mut found = measurer.measure(&chosen)?.files;
     // A result that holds several files cannot be the baseline of one.
-    for pair in found.windows(2) {
-        if pair[0].source().id == pair[1].source().id {
-            return Err(pair[0].error_for(WhyUnmeasured::SummedWithOthers));
+    for adjacent in found.windows(2) {
+        if adjacent[0].source().id == adjacent[1].source().id {
+            return Err(adjacent[0].error_for(WhyUnmeasured::SummedWithOthers));
         }
     }
+    // The longer name comes first, since `x.pb.json` is more exact than `x.json`.
+    found.sort_by_key(|file| Reverse(file.source().names.name.len()));
     for file in found {
         if let Some(&input) = input_by_name.get(&file.source().names.name)
             && pairs[input].is_none()
