@@ -106,7 +106,8 @@ fn a_file_makes_room_in_a_sum_only_once_it_is_deleted() {
     }
     std::fs::remove_file(scratch.path("out/b.pb")).unwrap();
     for baseline in ["old", "out.sizes"] {
-        scratch.run(&format!("check out/a.pb --baseline {baseline}")).exits(0);
+        let run = scratch.run(&format!("check out/a.pb --baseline {baseline}")).exits(0);
+        assert_says(&run.out, &["b.pb", "removed"]);
     }
 }
 
@@ -150,6 +151,18 @@ fn several_folders_are_compared_by_how_they_lie() {
         }
     }
     scratch.save("out/a/v.pb", book("Emma", 900)).run("check out/a --baseline out.sizes").exits(1);
+}
+
+#[test]
+fn a_member_is_not_compared_with_its_namesake_in_another_archive() {
+    let scratch = with_budgets("[[budget]]\nfiles = '**'\nmax_growth = '5%'");
+    let archive = |cover_bytes| tarred(&[("m.pb", book("Emma", cover_bytes))]);
+    scratch.save("app-1.tar", archive(9000)).save("lib-1.tar", archive(100));
+    scratch.run("check app-1.tar lib-1.tar --save-baseline b.sizes").exits(0);
+    scratch.run("check lib-1.tar --baseline b.sizes").exits(0);
+    scratch.save("lib-2.tar", archive(900)).run("check lib-2.tar --baseline b.sizes").exits(1);
+    scratch.run("check app-1.tar --save-baseline b.sizes").exits(0);
+    scratch.run("check lib-2.tar --baseline b.sizes").exits(0);
 }
 
 #[test]

@@ -82,16 +82,18 @@ impl Baseline {
     ) -> Result<Self> {
         let filter = InputFilter::new(new, inputs);
         let mut side = measurer.measure(&chosen_files(measurer, old, &filter, inputs))?;
-        // One file that was given as the baseline of one file is its baseline, whatever its name.
         // The data files that are added next do not count as more files.
-        let is_given = old.single_kind().is_some() && side.files.len() == 1;
+        let is_one_file = old.single_kind().is_some() && side.files.len() == 1;
         add_data_files(&measurer.resolved_budgets, &mut side);
         let places = Places::new(new, inputs, &side.files);
-        // A search may find one file only because the others were left out.
-        let is_given = is_given && !(new.is_searched() && places.is_still_there(&side.files[0]));
+        // One file is the baseline of one input, whatever its name. But a search may have found just
+        // one input because that very file was left out.
+        let may_be_left_out = |file| new.is_searched() && places.is_still_there(file);
         let mut pairs = match side.files.first() {
             Some(first) if is_unlisted(first) => pair_with_unlisted(measurer, first, inputs)?,
-            _ if is_given && inputs.len() == 1 => vec![Some(0)],
+            Some(only) if is_one_file && inputs.len() == 1 && !may_be_left_out(only) => {
+                vec![Some(0)]
+            }
             _ => pair_files(&side.files, inputs, &places)?,
         };
         if old.single_kind().is_none() && old.can_be_read_again() {
@@ -99,6 +101,8 @@ impl Baseline {
         }
         let mut counts_in_sum = Vec::new();
         let mut is_gone_unless_paired = Vec::new();
+        let lists_gone_files =
+            measurer.budget_file.budgets.iter().any(|budget| needs_gone_files(budget, new));
         let paired: AHashSet<_> = pairs.iter().flatten().collect();
         for (index, file) in side.files.iter().enumerate() {
             let is_missing = || places.would_be_given(file) && !places.is_still_there(file);
@@ -107,7 +111,7 @@ impl Baseline {
             counts_in_sum.push(is_chosen && has_like_ending);
             // A folder may hold files that were never inputs. Those that a check has saved all were.
             let was_input = has_like_ending || side.was_saved_by_check;
-            is_gone_unless_paired.push(is_chosen && was_input && new.is_searched());
+            is_gone_unless_paired.push(is_chosen && was_input && lists_gone_files);
         }
         let baseline = Self { side, pairs, counts_in_sum, is_gone_unless_paired };
         baseline.require_no_file_on_both_sides(measurer.budget_file, inputs)?;
@@ -239,6 +243,11 @@ fn is_unlisted(file: &MeasuredFile) -> bool {
     file.facts.names.name.is_empty()
 }
 
+/// A file that has gone matters if the `inputs` were searched for, or to the growth of a sum.
+fn needs_gone_files(budget: &Budget, inputs: &FileSet) -> bool {
+    inputs.is_searched() || (budget.is_sum && budget.limits_growth())
+}
+
 /// The files of `old` that are worth reading: those that an input may be, and those that may have
 /// gone from the inputs.
 fn chosen_files<'f>(
@@ -251,19 +260,15 @@ fn chosen_files<'f>(
     let mut names: AHashSet<_> =
         inputs.iter().flat_map(MeasuredFile::all_names).map(str::to_owned).collect();
     names.extend(inputs.iter().flat_map(longer_names));
-    // A file that has gone matters if the inputs were searched for, or to the growth of a sum.
-    let is_searched = filter.files.is_searched();
-    let mut needs_gone_files = Vec::new();
-    for budget in &measurer.budget_file.budgets {
-        needs_gone_files.push(is_searched || (budget.is_sum && budget.limits_growth()));
-    }
+    let budgets = measurer.budget_file.budgets.iter();
+    let needs_gone = Vec::from_iter(budgets.map(|budget| needs_gone_files(budget, &filter.files)));
     let globs = measurer.budget_file.files.clone();
     let filter = filter.clone();
     let selector = move |name: &str, _: FileKind| {
         if is_single || names.contains(name) {
             return true;
         }
-        filter.takes_name(name) && globs.covering(name).iter().any(|&index| needs_gone_files[index])
+        filter.takes_name(name) && globs.covering(name).iter().any(|&index| needs_gone[index])
     };
     let stands_for = match inputs {
         [only] if is_single => Some(only.facts.names.name.clone()),

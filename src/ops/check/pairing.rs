@@ -35,6 +35,9 @@ pub fn pair_files(
             by_name.entry(link).or_insert(index);
         }
     }
+    let all_files = old.iter().chain(inputs);
+    let shared_names: AHashSet<_> =
+        all_files.filter_map(|file| file.facts.names.inner_name.as_deref()).collect();
     let by_place_or_name = |input: &MeasuredFile| {
         if input.stored_result.is_none()
             && let Some(index) = by_place.get(&place_of(input))
@@ -43,8 +46,12 @@ pub fn pair_files(
         }
         let name = &input.facts.names.name;
         let index = by_name.get(name)?;
-        // A namesake that is still at its own place is another file, unless the name was a link's.
         let namesake = &old[*index];
+        // The first archive that has a name keeps it, and that may be another one on each side.
+        if shared_names.contains(&**name) && namesake.facts.archive != input.facts.archive {
+            return None;
+        }
+        // A namesake that is still at its own place is another file, unless the name was a link's.
         let is_other_file = input.stored_result.is_none()
             && namesake.facts.names.name == *name
             && places.is_still_there(namesake);
