@@ -161,10 +161,10 @@ impl<'b, 's> Measurer<'b, 's> {
             let (source, profile) = self.read(input, &chosen, &mut SeenProfiles::default())?;
             let mut profiles = AHashMap::new();
             for file in self.files_of(source, profile) {
-                profiles.insert(own_name(&file).to_owned(), file.profile);
+                profiles.insert(file.facts.names.in_given_folder().to_owned(), file.profile);
             }
             for file in lacking {
-                file.profile = profiles.remove(own_name(file)).flatten();
+                file.profile = profiles.remove(file.facts.names.in_given_folder()).flatten();
             }
         }
         Ok(())
@@ -268,11 +268,6 @@ impl<'b, 's> Measurer<'b, 's> {
         self.unmatched.finish(&mut self.remarks)?;
         Ok(self.remarks)
     }
-}
-
-/// The name of `file` before it was given another to be unique.
-fn own_name(file: &MeasuredFile) -> &str {
-    file.facts.names.inner_name.as_ref().unwrap_or(&file.facts.names.name)
 }
 
 /// The files of several stored results may share a name. They then go by their result's name too.
