@@ -59,6 +59,54 @@ fn a_part_of_a_build_is_not_compared_with_a_namesake() {
 }
 
 #[test]
+fn a_new_folder_is_not_compared_with_the_baseline_of_the_build_around_it() {
+    for budgets in [SUM, "[[budget]]\nmax_growth = '5%'"] {
+        let scratch = with_namesakes(budgets);
+        scratch.save("out/c/m.pb", book("Emma", 900)).save("out/d/z.pb", book("Emma", 900));
+        for part in ["out/c", "out/c/m.pb", "out/d", "out/c out/d"] {
+            for copy in ["old", "old.sizes"] {
+                let run = scratch.run(&format!("check {part} --baseline {copy}"));
+                run.refuses(&["may be of the folder out,", "--include"]);
+            }
+        }
+        scratch.run("check out --include c --baseline old").exits(1);
+    }
+}
+
+#[test]
+fn a_build_may_lie_in_a_folder_that_has_some_of_its_names() {
+    let scratch = with_budgets(SUM);
+    for build in ["old", "last/out", "app/out"] {
+        scratch.save(&format!("{build}/a.pb"), book("Emma", 100));
+        scratch.save(&format!("{build}/b.pb"), book("Emma", 100));
+    }
+    scratch.save("a.pb", book("Emma", 100)).save("b.pb", book("Emma", 100));
+    scratch.save("app/a.pb", book("Emma", 100)).run("check app/out --baseline old").exits(0);
+    scratch.save("app/b.pb", book("Emma", 100)).run("check app/out --baseline old").exits(2);
+    scratch.run("check app/out --baseline last/out").exits(0);
+}
+
+#[test]
+fn an_archive_that_is_not_given_makes_no_room_in_a_sum() {
+    for files in ["**", "*.tar"] {
+        let scratch = with_budgets(&format!("{SUM}files = '{files}'"));
+        let archive = |name, cover_bytes| tarred(&[(name, book("Emma", cover_bytes))]);
+        scratch.save("old/app.tar", archive("a.pb", 90_000));
+        scratch.save("old/lib.tar", archive("b.pb", 100));
+        scratch.run("check old/app.tar old/lib.tar --save-baseline b.sizes").exits(0);
+        scratch.save("new/lib.tar", archive("b.pb", 100));
+        scratch.run("check new/lib.tar --baseline b.sizes").exits(0);
+        for grown in ["new/lib.tar", "new/lib-2.tar", "old/lib.tar"] {
+            scratch.save(grown, archive("b.pb", 30_000));
+            scratch.run(&format!("check {grown} --baseline b.sizes")).exits(1);
+        }
+        scratch.save("new/app-2.tar", archive("a.pb", 50_000));
+        let run = scratch.run("check new/app-2.tar new/lib-2.tar --baseline b.sizes").exits(0);
+        assert_says(&run.out, &["removed  app.tar", "new  app-2.tar"]);
+    }
+}
+
+#[test]
 fn a_path_that_was_saved_from_another_working_folder_is_not_trusted() {
     let scratch = with_namesakes(SUM);
     let run_in =

@@ -10,11 +10,12 @@ use ahash::{AHashMap, AHashSet};
 
 use super::Budget;
 use super::budget::BudgetFile;
+use super::layout::{Layout, Presence};
 use super::measured::{MeasuredFile, MeasuredSide};
 use super::measurement::{ResolvedBudget, cannot_be_measured};
 use super::measurer::{ChosenFiles, Measurer};
 use super::pairing::{add_results_named_after_inputs, pair_files, pair_with_unlisted};
-use super::places::{Places, longer_names};
+use super::places::InputPlaces;
 use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
@@ -81,20 +82,18 @@ impl Baseline {
         inputs: &[MeasuredFile],
     ) -> Result<Self> {
         let filter = InputFilter::new(new, inputs);
-        let mut side = measurer.measure(&chosen_files(measurer, old, &filter, inputs))?;
+        let places = InputPlaces::new(new, inputs);
+        let mut side = measurer.measure(&chosen_files(measurer, old, &filter, inputs, &places))?;
         // The data files that are added next do not count as more files.
         let is_one_file = old.single_kind().is_some() && side.files.len() == 1;
         add_data_files(&measurer.resolved_budgets, &mut side);
-        let places = Places::new(new, inputs, &side.files);
-        // One file is the baseline of one input, whatever its name. But a search may have found just
-        // one input because that very file was left out.
-        let may_be_left_out = |file| new.is_searched() && places.is_still_there(file);
-        let mut pairs = match side.files.first() {
-            Some(first) if is_unlisted(first) => pair_with_unlisted(measurer, first, inputs)?,
-            Some(only) if is_one_file && inputs.len() == 1 && !may_be_left_out(only) => {
-                vec![Some(0)]
-            }
-            _ => pair_files(&side.files, inputs, &places)?,
+        let layout = Layout::new(&places, &side.files);
+        let mut pairs = if side.files.first().is_some_and(is_unlisted) {
+            pair_with_unlisted(measurer, &side.files[0], inputs)?
+        } else if is_one_file && is_only_candidate(new, inputs, layout.presence[0]) {
+            vec![Some(0)]
+        } else {
+            pair_files(&side.files, inputs, &places, &layout)?
         };
         if old.single_kind().is_none() && old.can_be_read_again() {
             add_results_named_after_inputs(measurer, old, inputs, &mut side, &mut pairs)?;
@@ -105,8 +104,8 @@ impl Baseline {
             measurer.budget_file.budgets.iter().any(|budget| needs_gone_files(budget, new));
         let paired: AHashSet<_> = pairs.iter().flatten().collect();
         for (index, file) in side.files.iter().enumerate() {
-            let is_missing = || places.would_be_given(file) && !places.is_still_there(file);
-            let is_chosen = filter.would_choose(file) && (paired.contains(&index) || is_missing());
+            let is_missing = layout.presence.get(index) == Some(&Presence::Missing);
+            let is_chosen = filter.would_choose(file) && (paired.contains(&index) || is_missing);
             let has_like_ending = filter.has_like_ending(file);
             counts_in_sum.push(is_chosen && has_like_ending);
             // A folder may hold files that were never inputs. Those that a check has saved all were.
@@ -143,22 +142,28 @@ impl Baseline {
         Vec::from_iter(summed)
     }
 
-    /// The old archive, if each side has exactly one. Their names then need not match.
-    pub fn only_archive(&self, inputs: &MeasuredSide) -> Option<&ArchiveFacts> {
-        match (&self.side.archives[..], &inputs.archives[..]) {
-            ([only], [_]) => Some(only),
-            _ => None,
-        }
-    }
-
-    /// The old archive that `archive`, which is one of the `inputs`, is compared with.
+    /// The old archive that `archive`, which is one of the `inputs`, is compared with. If each side
+    /// has exactly one, their names need not match.
     pub fn archive_for(
         &self,
         archive: &ArchiveFacts,
         inputs: &MeasuredSide,
     ) -> Option<&ArchiveFacts> {
-        let with_same_name = self.side.archives.iter().find(|old| old.name == archive.name);
-        self.only_archive(inputs).or(with_same_name)
+        if self.side.archives.len() == 1 && inputs.archives.len() == 1 {
+            return self.side.archives.first();
+        }
+        self.side.archives.iter().find(|old| old.name == archive.name)
+    }
+
+    /// The old archives that have made way for ones with other names, as `app-1.tar` does for
+    /// `app-2.tar`. Inputs with fewer archives may be a part of the build, and so replace none.
+    pub fn replaced_archives(&self, inputs: &MeasuredSide) -> Vec<&ArchiveFacts> {
+        if inputs.archives.len() < self.side.archives.len() {
+            return Vec::new();
+        }
+        let paired = inputs.archives.iter().filter_map(|new| self.archive_for(new, inputs));
+        let paired_names: AHashSet<_> = paired.map(|old| &old.name).collect();
+        self.side.archives.iter().filter(|old| !paired_names.contains(&old.name)).collect()
     }
 
     /// An error if a file is on both sides, since it could never be seen to grow.
@@ -243,6 +248,12 @@ fn is_unlisted(file: &MeasuredFile) -> bool {
     file.facts.names.name.is_empty()
 }
 
+/// Whether there is one input, which a baseline of one file is then for, whatever its name. That is
+/// not so if a search has found the input, and the old file is still in the build beside it.
+fn is_only_candidate(new: &FileSet, inputs: &[MeasuredFile], old_file: Presence) -> bool {
+    inputs.len() == 1 && !(new.is_searched() && old_file.is_still_there())
+}
+
 /// A file that has gone matters if the `inputs` were searched for, or to the growth of a sum.
 fn needs_gone_files(budget: &Budget, inputs: &FileSet) -> bool {
     inputs.is_searched() || (budget.is_sum && budget.limits_growth())
@@ -255,11 +266,12 @@ fn chosen_files<'f>(
     old: &'f FileSet,
     filter: &InputFilter,
     inputs: &[MeasuredFile],
+    places: &InputPlaces,
 ) -> ChosenFiles<'f> {
     let is_single = old.single_kind().is_some();
     let mut names: AHashSet<_> =
         inputs.iter().flat_map(MeasuredFile::all_names).map(str::to_owned).collect();
-    names.extend(inputs.iter().flat_map(longer_names));
+    names.extend(places.by_longer_name.keys().cloned());
     let budgets = measurer.budget_file.budgets.iter();
     let needs_gone = Vec::from_iter(budgets.map(|budget| needs_gone_files(budget, &filter.files)));
     let globs = measurer.budget_file.files.clone();

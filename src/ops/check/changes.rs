@@ -146,5 +146,8 @@ fn changed_archives(inputs: &MeasuredSide, baseline: &Baseline) -> Vec<SizeChang
         let bytes = Sides { old: old.map(|old| old.input_bytes), new: Some(archive.input_bytes) };
         by_name.insert(archive.name.clone(), bytes);
     }
+    for old in baseline.replaced_archives(inputs) {
+        by_name.insert(old.name.clone(), Sides { old: Some(old.input_bytes), new: None });
+    }
     SizeChange::ranked(by_name)
 }

@@ -191,11 +191,13 @@ impl Judge<'_> {
     /// The archives on each side that `budget` limits.
     fn archives_limited_by(&self, budget: &Budget) -> Sides<Vec<&ArchiveFacts>> {
         let is_limited = |archive: &&ArchiveFacts| budget.limits_archive(&archive.name);
-        let old = match self.baseline.only_archive(self.inputs) {
-            Some(only) => vec![only],
-            None => self.baseline.side.archives.iter().filter(is_limited).collect(),
-        };
-        Sides { old, new: self.inputs.archives.iter().filter(is_limited).collect() }
+        let new = Vec::from_iter(self.inputs.archives.iter().filter(is_limited));
+        let mut old = Vec::new();
+        for archive in &new {
+            old.extend(self.baseline.archive_for(archive, self.inputs));
+        }
+        old.extend(self.baseline.replaced_archives(self.inputs).into_iter().filter(is_limited));
+        Sides { old, new }
     }
 }
 

@@ -4,11 +4,13 @@ use std::cmp::Reverse;
 
 use ahash::{AHashMap, AHashSet};
 
+use super::layout::{Layout, Presence};
 use super::measured::{MeasuredFile, MeasuredSide};
 use super::measurement::WhyUnmeasured;
 use super::measurer::{ChosenFiles, Measurer};
-use super::places::{Places, longer_names, place_of};
-use crate::base::error::{Error, Result};
+use super::partial_build;
+use super::places::InputPlaces;
+use crate::base::error::Result;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::count::plan::FILE_KEY;
@@ -17,89 +19,94 @@ use crate::input::kind::SAVED_PROFILE_ENDING;
 use crate::ops::diff::Side;
 
 /// For each input, the index of the old file that belongs at its place, or else of the one with its
-/// name. Links may give an input the names of several old files. It is then paired with the
-/// smallest, so that no growth is missed.
+/// name. It is an error if the inputs may be a part of the build that the baseline is of.
 pub fn pair_files(
     old: &[MeasuredFile],
     inputs: &[MeasuredFile],
-    places: &Places,
+    places: &InputPlaces,
+    layout: &Layout,
 ) -> Result<Vec<Option<usize>>> {
-    let mut by_name = AHashMap::new();
-    let mut by_place = AHashMap::new();
-    for (index, file) in old.iter().enumerate() {
-        by_name.insert(&file.facts.names.name, index);
-        by_place.insert(places.expected_place(file), index);
-    }
-    for (index, file) in old.iter().enumerate() {
-        for link in &file.facts.names.links {
-            by_name.entry(link).or_insert(index);
-        }
-    }
-    let all_files = old.iter().chain(inputs);
-    let shared_names: AHashSet<_> =
-        all_files.filter_map(|file| file.facts.names.inner_name.as_deref()).collect();
-    let by_place_or_name = |input: &MeasuredFile| {
-        if input.stored_result.is_none()
-            && let Some(index) = by_place.get(&place_of(input))
-        {
-            return Some(index);
-        }
-        let name = &input.facts.names.name;
-        let index = by_name.get(name)?;
-        let namesake = &old[*index];
-        // The first archive that has a name keeps it, and that may be another one on each side.
-        if shared_names.contains(&**name) && namesake.facts.archive != input.facts.archive {
-            return None;
-        }
-        // A namesake that is still at its own place is another file, unless the name was a link's.
-        let is_other_file = input.stored_result.is_none()
-            && namesake.facts.names.name == *name
-            && places.is_still_there(namesake);
-        if is_other_file { None } else { Some(index) }
-    };
+    let old_files = OldFiles::new(old, inputs, layout);
     let mut pairs = Vec::new();
     for of_one_source in inputs.chunk_by(|one, next| one.source().id == next.source().id) {
         for input in of_one_source {
-            let linked = input.facts.names.links.iter().filter_map(|link| by_name.get(link));
-            let candidates = by_place_or_name(input).into_iter().chain(linked);
-            let mut pair = candidates.min_by_key(|&&index| old[index].facts.total_bytes);
+            let mut pair = old_files.baseline_of(pairs.len(), input);
             // A baseline that was merged from profiles of one file each lists them by their own names.
             if let Some(stored_result) = &input.stored_result
                 && of_one_source.len() == 1
             {
-                pair = pair.or(by_name.get(&stored_result.names.name));
+                pair = pair.or(old_files.named(&stored_result.names.name));
             }
-            pairs.push(pair.copied());
+            pairs.push(pair);
         }
     }
-    require_no_longer_name(old, &pairs, inputs)?;
+    let paired = pairs.iter().flatten().copied().collect();
+    partial_build::require_no_longer_name(old, &paired, inputs, places)?;
+    partial_build::require_no_better_folder(old, &paired, places, layout)?;
     Ok(pairs)
 }
 
-/// An error if an old file that is in none of the `pairs` may be one of the `inputs`, named from a
-/// folder further up. The names of the two sides then do not correspond.
-fn require_no_longer_name(
-    old: &[MeasuredFile],
-    pairs: &[Option<usize>],
-    inputs: &[MeasuredFile],
-) -> Result<()> {
-    let mut unpaired: AHashSet<_> = old.iter().map(|file| &file.facts.names.name).collect();
-    for &index in pairs.iter().flatten() {
-        unpaired.remove(&old[index].facts.names.name);
-    }
-    for input in inputs {
-        if let Some(name) = longer_names(input).iter().find(|name| unpaired.contains(name)) {
-            return Err(Error::usage(remark![
-                format!(
-                    "{} is called {} here, but the baseline may call it {name}; give the folder \
-                     that holds {name}, and choose files with ",
-                    input.facts.path, input.facts.names.name,
-                ),
-                Setting::Include,
-            ]));
+/// The old files, and the ways to look up the index of one.
+struct OldFiles<'o> {
+    files: &'o [MeasuredFile],
+    presence: &'o [Presence],
+    /// By the index of the input that lies at its place.
+    by_input: AHashMap<usize, usize>,
+    /// By its own name or, if no file has that, by the name of a link to it.
+    by_name: AHashMap<&'o str, usize>,
+    /// The names that several files of one side have, each in its own folder or archive.
+    shared_names: AHashSet<&'o str>,
+}
+
+impl<'o> OldFiles<'o> {
+    fn new(files: &'o [MeasuredFile], inputs: &'o [MeasuredFile], layout: &'o Layout) -> Self {
+        let mut by_input = AHashMap::new();
+        let mut by_name = AHashMap::new();
+        for (index, file) in files.iter().enumerate() {
+            if let Presence::Input(input) = layout.presence[index] {
+                by_input.insert(input, index);
+            }
+            by_name.insert(&*file.facts.names.name, index);
+            for link in &file.facts.names.links {
+                by_name.entry(link).or_insert(index);
+            }
         }
+        let both_sides = files.iter().chain(inputs);
+        let shared_names =
+            both_sides.filter_map(|file| file.facts.names.inner_name.as_deref()).collect();
+        Self { files, presence: &layout.presence, by_input, by_name, shared_names }
     }
-    Ok(())
+
+    fn named(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).copied()
+    }
+
+    /// Links may give an input the names of several old files. Its baseline is then the smallest,
+    /// so that no growth is missed.
+    fn baseline_of(&self, input_index: usize, input: &MeasuredFile) -> Option<usize> {
+        let at_place = self.by_input.get(&input_index).copied();
+        let mut candidates = Vec::from_iter(at_place.or_else(|| self.with_name_of(input)));
+        candidates.extend(input.facts.names.links.iter().filter_map(|link| self.named(link)));
+        candidates.into_iter().min_by_key(|&index| self.files[index].facts.total_bytes)
+    }
+
+    /// The old file with the name of `input`, unless that is known to be another file.
+    fn with_name_of(&self, input: &MeasuredFile) -> Option<usize> {
+        let name = &*input.facts.names.name;
+        let index = self.named(name)?;
+        let old = &self.files[index].facts;
+        // Of several members with one name, the first keeps it, and that may be in another archive
+        // on each side.
+        if self.shared_names.contains(name) && old.archive != input.facts.archive {
+            return None;
+        }
+        // If the old file is still at its own place, the input is another, unless a link led to it.
+        let is_own_name = old.names.name == name;
+        if input.stored_result.is_none() && is_own_name && self.presence[index].is_still_there() {
+            return None;
+        }
+        Some(index)
+    }
 }
 
 /// Pairs every input with a report that is too old to list its files. A report with more messages

@@ -272,7 +272,7 @@ fn summary(changes: &AuditChanges) -> String {
         return "No file has changed in size.".into();
     }
     if changes.files.is_empty() {
-        return "Only the size as stored has changed.".into();
+        return format!("{} changed as stored.", counted(changes.archives.len(), "archive"));
     }
     let total = ChangeFigures::between(Sides { old: changes.old_bytes, new: changes.new_bytes });
     format!("{} changed. In all: {}.", counted(changes.files.len(), "file"), total.sentence())
