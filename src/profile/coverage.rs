@@ -10,7 +10,7 @@ use super::{Content, Origin, Profile, ROOT, RowId, Sizes, TypeKind, doubtful_per
 use crate::base::path::{self, Label};
 use crate::base::pattern::{MatchProgress, Pattern};
 use crate::count::dialect::{self, Dialect};
-use crate::count::plan::{Plan, without_regex};
+use crate::count::plan::{Plan, SplitKind, without_regex};
 use crate::schema::Message;
 
 /// A pattern, and what a schema says about it.
@@ -380,6 +380,9 @@ impl Search<'_> {
         let any_value = pattern.step_any_value(from);
         let reading = match ValueKind::of(value) {
             ValueKind::Whole | ValueKind::Absent => None,
+            // Any name may be in a group that has been cut or lumped with others.
+            ValueKind::Cut if self.may_be_group(id) => Some((any_value, Reason::CutValue)),
+            ValueKind::Overflow if self.may_be_group(id) => Some((any_value, Reason::FullSplit)),
             ValueKind::Cut => Some((pattern.step_any_regex(from), Reason::CutValue)),
             ValueKind::Overflow => Some((self.step_overflow(id, from), Reason::FullSplit)),
             ValueKind::NoState => Some((any_value, Reason::NoState)),
@@ -396,16 +399,37 @@ impl Search<'_> {
 
     /// The progress of a group such as `ipc,toplevel`, if the pattern names one of its members.
     fn reading_as_member(&self, id: RowId, from: MatchProgress) -> Option<(MatchProgress, Reason)> {
-        let (key, _) = without_regex(self.profile.key_of(id)?);
-        if !dialect::ALL.iter().any(|dialect| dialect.group_keys.contains(&key)) {
+        let pattern = self.target.pattern;
+        let group = &self.profile.rows[id].label;
+        if !group.text().contains(',') || !self.may_be_group(id) {
             return None;
         }
-        let pattern = self.target.pattern;
-        let mut members = self.profile.rows[id].label.text().split(',').enumerate();
-        let (member, name) =
-            members.find(|(_, name)| pattern.named_values().any(|named| named == *name))?;
-        let progress = pattern.step(from, &Label::Value(name.into()), None);
-        Some((progress, Reason::InGroup { group: id, member }))
+        let as_group = pattern.step(from, group, None);
+        for (member, name) in group.text().split(',').enumerate() {
+            if !pattern.named_values().any(|named| named == name) {
+                continue;
+            }
+            let as_member = pattern.step(from, &Label::Value(name.into()), None);
+            if as_group.union(as_member) != as_group {
+                return Some((as_member, Reason::InGroup { group: id, member }));
+            }
+        }
+        None
+    }
+
+    /// Whether the value at `id` may be several names with commas between them, as that of a
+    /// repeated field or a trace's category is.
+    fn may_be_group(&self, id: RowId) -> bool {
+        let Some(key) = self.profile.key_of(id) else { return false };
+        if self.profile.is_category(id) {
+            return true;
+        }
+        let Some(plan) = self.target.plan else { return false };
+        let message = plan.definitions.message_named(&self.profile.rows[id].type_name);
+        plan.splits_of(message).iter().any(|split| {
+            let SplitKind::Requested(index) = split.kind else { return false };
+            plan.requests[index].name == key && split.key.field().is_some_and(|own| own.repeated)
+        })
     }
 
     /// The progress of the values that may lie in the row `other`, which is an `(other)`. A value

@@ -8,7 +8,8 @@ use super::{Profile, ROOT, Row, RowId, Sizes};
 use crate::base::path::{Label, NOT_PROTOBUF};
 use crate::base::pattern::Pattern;
 use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN, UNSET};
-use crate::count::plan::{FILE_KEY, is_timeline};
+use crate::count::dialect;
+use crate::count::plan::{FILE_KEY, is_timeline, without_regex};
 
 pub struct ValueTable<'p> {
     pub key: &'p str,
@@ -88,6 +89,13 @@ impl Profile {
             return Some(FILE_KEY);
         }
         None
+    }
+
+    /// Whether `id` is a value of a key for a trace's categories, such as `ipc` or `ipc,toplevel`.
+    pub(crate) fn is_category(&self, id: RowId) -> bool {
+        let Some(key) = self.key_of(id) else { return false };
+        let (key, _) = without_regex(key);
+        dialect::ALL.iter().any(|dialect| dialect.category_keys.contains(&key))
     }
 
     pub(crate) fn is_window(&self, id: RowId) -> bool {

@@ -59,6 +59,36 @@ fn a_budget_for_a_value_that_never_occurs_earns_a_warning() {
 }
 
 #[test]
+fn a_value_of_a_repeated_key_is_unseen_among_other_values() {
+    let scratch = Scratch::new();
+    let schema = "message Team { repeated User users = 1; }
+        message User { repeated string roles = 1; optional string name = 2; }";
+    let budget = |key: &str, value: &str| {
+        format!(
+            "type = 'Team'\nprotos = ['team.proto']\nby = ['User.{key}']\n\
+             [[budget]]\npath = 'users[{value}]'\nmax_bytes = 20"
+        )
+    };
+    let admin = nest(1, &[blob(1, "admin"), blob(2, "A")]);
+    let both = nest(1, &[blob(1, "dev"), blob(1, "admin"), blob(2, "A,B")]);
+    let many = nest(1, &[blob(1, "r".repeat(1000)), blob(1, "admin")]);
+    scratch.save("team.proto", schema).save("team.pb", [&admin[..], &both].concat());
+    scratch.save("cut.pb", [admin, many].concat());
+
+    scratch.save("protoprofile.toml", budget("roles", "\"admin\""));
+    scratch.run("check team.pb").refuses(&["dev,admin", "(^|,)admin(,|$)"]);
+    scratch.run("check cut.pb").refuses(&["not seen"]);
+    for (value, code) in [("~\"(^|,)admin(,|$)\"", 1), ("~\"^admin$\"", 0)] {
+        scratch.save("protoprofile.toml", budget("roles", value)).run("check team.pb").exits(code);
+    }
+    // A comma in a single string makes no group.
+    scratch.save("protoprofile.toml", budget("name", "\"A\"")).run("check team.pb").exits(0);
+
+    let trim = "trim team.pb --proto team.proto --type Team --by User.roles --write out.pb";
+    scratch.run(&format!("{trim} --drop 'users[\"admin\"]'")).refuses(&["dev,admin"]);
+}
+
+#[test]
 fn a_saved_report_of_damaged_input_earns_a_warning() {
     let scratch = Scratch::new();
     scratch.run(&format!("shelf_cut.pb cut.json {SHELF}")).exits(3);

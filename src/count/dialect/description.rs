@@ -23,8 +23,8 @@ pub struct Dialect {
     /// What users call its inputs.
     pub noun: &'static str,
     pub keys: &'static [NamedKey],
-    /// The keys whose values are groups of names joined by commas, such as `ipc,toplevel`.
-    pub group_keys: &'static [&'static str],
+    /// The keys whose values are categories. An event may have several, as in `ipc,toplevel`.
+    pub category_keys: &'static [&'static str],
     pub compact_forms: &'static [CompactForm],
     pub hints: &'static [Hint],
     /// Whether its root messages are requests, which are sent and so compressed one by one.
@@ -96,7 +96,7 @@ impl Dialect {
         roots: &[],
         noun: "",
         keys: &[],
-        group_keys: &[],
+        category_keys: &[],
         compact_forms: &[],
         hints: &[],
         is_sent_singly: false,

@@ -52,11 +52,13 @@ impl<'u> UnseenLeft<'u> {
         damage
     }
 
-    /// Takes out the values that list several names, such as the category `ipc,toplevel`, and
-    /// returns the warning that they stay. Dropping `ipc` leaves that one, as a recording without
-    /// `ipc` would.
+    /// Takes out the groups of categories, such as `ipc,toplevel`, and returns the warning that they
+    /// stay. Dropping `ipc` leaves that one, as a recording without `ipc` would.
     pub fn take_groups(&mut self) -> Option<Remark> {
-        let is_group = |unseen: &mut &Unseen| matches!(unseen.reason, Reason::InGroup { .. });
+        let is_group = |unseen: &mut &Unseen| match unseen.reason {
+            Reason::InGroup { group, .. } => self.profile.is_category(group),
+            _ => false,
+        };
         let groups = Vec::from_iter(self.unseen.extract_if(.., is_group));
         let largest = groups.iter().max_by_key(|group| group.sizes.bytes)?;
         let bytes: u64 = groups.iter().map(|group| group.sizes.bytes).sum();

@@ -113,7 +113,7 @@ pub static DIALECT: Dialect = Dialect {
             &[KeySpec::Field("perfetto.protos.LayerProto.name")],
         ),
     ],
-    group_keys: &[
+    category_keys: &[
         "category",
         "perfetto.protos.TrackEvent.categories",
         "perfetto.protos.TracePacket.track_event.categories",
