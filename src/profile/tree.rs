@@ -17,7 +17,7 @@ pub const ROOT: RowId = 0;
 #[derive(Debug, Clone)]
 pub struct TreeRow<T> {
     pub parent: RowId,
-    /// The first row after this one's descendants.
+    /// The first row after this one's descendants. It is valid only after `arrange`.
     pub end: RowId,
     pub label: Label,
     pub data: T,
@@ -43,8 +43,8 @@ impl<T> DerefMut for TreeRow<T> {
     }
 }
 
-/// Rows that each come after their parent. Once the tree is arranged, each row's descendants follow
-/// it directly, which is what [`Self::children`] relies on.
+/// A tree stored as a list in which each row comes after its parent. After `arrange` the list is in
+/// depth-first order, which [`Self::children`] and every other use of `end` rely on.
 #[derive(Debug, Clone)]
 pub struct PathTree<T>(Vec<TreeRow<T>>);
 
@@ -88,9 +88,10 @@ impl RowMap {
     }
 }
 
-/// How a row stands to a pattern.
+/// Where a row lies relative to the matches of a pattern.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
+    /// No match lies at, above or beneath it.
     Apart,
     /// A match lies beneath it.
     Above,
@@ -125,15 +126,15 @@ impl<T> PathTree<T> {
         ROOT + 1..self.len()
     }
 
-    /// Puts each row's descendants directly after it, with siblings in this `order`, and returns the
-    /// new id of each row. A row that `is_kept` refuses is dropped with all beneath it.
+    /// Puts the rows in depth-first order, with siblings in this `order`, and returns the new id of
+    /// each row. A row for which `is_kept` is false is dropped with all its descendants.
     pub fn arrange(
         &mut self,
         is_kept: impl Fn(&Self, RowId) -> bool,
         order: impl Fn(&TreeRow<T>, &TreeRow<T>) -> Ordering,
     ) -> RowMap {
-        let members = self.ids().filter(|&id| is_kept(self, id));
-        let siblings = Siblings::new(self.len(), members.map(|id| (id as u32, self[id].parent)));
+        let kept_ids = self.ids().filter(|&id| is_kept(self, id));
+        let siblings = Siblings::new(self.len(), kept_ids.map(|id| (id as u32, self[id].parent)));
         let mut new_ids = RowMap::new(self.len());
         let mut kept = 0;
         let mut pending = vec![ROOT];
@@ -155,25 +156,25 @@ impl<T> PathTree<T> {
     }
 
     /// Moves each row to its new id, and drops those that have none. It works in place, since a
-    /// second tree would double the memory. Afterwards each row ends right after itself.
+    /// second tree would double the memory. Each `end` is set as if the row had no children.
     fn move_rows(&mut self, new_ids: &RowMap, kept: usize) {
         // This is where the row at each index must go. Dropped rows go last.
-        let mut places = Vec::with_capacity(self.len());
+        let mut targets = Vec::with_capacity(self.len());
         let mut next_dropped = kept;
         for (id, row) in self.0.iter_mut().enumerate() {
-            let place = new_ids.get(id).unwrap_or(next_dropped);
-            if place == next_dropped {
+            let target = new_ids.get(id).unwrap_or(next_dropped);
+            if target == next_dropped {
                 next_dropped += 1;
             }
-            places.push(place as u32);
+            targets.push(target as u32);
             row.parent = new_ids.get(row.parent).unwrap_or(ROOT);
-            row.end = place + 1;
+            row.end = target + 1;
         }
         for id in self.ids() {
-            while places[id] as RowId != id {
-                let place = places[id] as RowId;
-                self.0.swap(id, place);
-                places.swap(id, place);
+            while targets[id] as RowId != id {
+                let target = targets[id] as RowId;
+                self.0.swap(id, target);
+                targets.swap(id, target);
             }
         }
         self.0.truncate(kept);
@@ -195,7 +196,7 @@ impl<T> PathTree<T> {
         self[row].end > row + 1
     }
 
-    /// `row` and all beneath it, as a tree of its own.
+    /// The row `top` and its descendants, as a new tree.
     pub fn subtree(&self, top: RowId) -> Self
     where
         T: Clone,
@@ -249,7 +250,7 @@ pub trait Numbered {
 }
 
 impl<T: Numbered> PathTree<T> {
-    /// How each row stands to `pattern`. Without one, all rows are within.
+    /// The relation of each row to `pattern`, by row id. Without a pattern, all rows are `Within`.
     pub fn relations(&self, pattern: Option<&Pattern>) -> Vec<Relation> {
         let Some(pattern) = pattern else { return vec![Relation::Within; self.len()] };
         let mut progress = vec![pattern.start()];

@@ -4,7 +4,7 @@ use super::Profile;
 use crate::base::pattern::Pattern;
 use crate::input::recording::{NANOS_PER_SECOND, seconds};
 
-/// Whether `per` asks to divide by time. It does so for a trace, which has no path of that name.
+/// Whether `per` is the word `second`. For a trace, which has no such path, that means per second.
 pub fn is_second(per: &Pattern) -> bool {
     per.to_string() == "second"
 }
@@ -30,20 +30,20 @@ impl Units {
         self.are_nanos |= more.are_nanos;
     }
 
-    /// What an amount for `each` unit comes to for them all, rounded down.
+    /// `each` multiplied by the number of units, rounded down.
     pub fn times(self, each: u64) -> u64 {
         (u128::from(each) * u128::from(self.count) / self.count_of_one())
             .try_into()
             .unwrap_or(u64::MAX)
     }
 
-    /// What an amount for `all` the units comes to for one, rounded down.
+    /// `all` divided by the number of units, rounded down. It is 0 if there are no units.
     pub fn share_of(self, all: u128) -> u64 {
         let share = all.saturating_mul(self.count_of_one()).checked_div(self.count.into());
         share.unwrap_or(0).try_into().unwrap_or(u64::MAX)
     }
 
-    /// The number of units as JSON and CSV show it. It is whole unless it is of seconds.
+    /// The number of units as JSON and CSV show it. Only seconds can have a fraction.
     pub fn number(self) -> serde_json::Number {
         if self.are_nanos
             && let Some(seconds) = serde_json::Number::from_f64(seconds(self.count))

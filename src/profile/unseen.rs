@@ -1,4 +1,4 @@
-//! Bytes that may hold a match of a pattern, why they were not seen, and what a user can do about it.
+//! Bytes that may hold a match of a pattern, why they were not seen, and what a user can do.
 
 use super::{Profile, RowId, Sizes};
 use crate::base::path::MAX_VALUE_BYTES;
@@ -22,6 +22,7 @@ pub enum UnseenPlace {
     File(String),
 }
 
+/// Why some bytes are unseen. `explain` has the meaning of each, as a user is told it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Reason {
     Damaged,
@@ -37,7 +38,8 @@ pub enum Reason {
     CutValue,
     NoState,
     ValueNotGiven,
-    /// The pattern names the member at this index of a group, such as `ipc` in `ipc,toplevel`.
+    /// The value of the row `group` is a list such as `ipc,toplevel`, and the pattern names only
+    /// the item at the index `member`.
     InGroup {
         group: RowId,
         member: usize,
@@ -56,7 +58,8 @@ pub enum Reason {
 }
 
 impl Reason {
-    /// Whether such bytes stand for no more than their own size.
+    /// Whether the size of such bytes is an upper bound on what they hide. Compressed bytes, for
+    /// example, may hold a match that is larger than they are.
     pub fn has_bound(self) -> bool {
         !matches!(
             self,
@@ -69,7 +72,7 @@ impl Reason {
         )
     }
 
-    /// What is so of the bytes, and then the way out.
+    /// The end of the sentence that `Unseen::describe` begins: the problem, and then the remedy.
     fn explain(self, profile: Option<&Profile>) -> Remark {
         let text = match self {
             Self::Damaged => "is damaged; repair the input, or make it again",
@@ -139,7 +142,7 @@ impl Reason {
     }
 }
 
-/// Orders what is unseen by how soon a user should hear of it. What has no bound is worst.
+/// A sort key for unseen bytes. Those without a bound are the most severe, and then the largest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Severity {
     pub is_unbounded: bool,
@@ -151,7 +154,8 @@ impl Unseen {
         Severity { is_unbounded: !self.reason.has_bound(), bytes: self.sizes.bytes }
     }
 
-    /// A sentence that names the place, its bytes and the way out. A row is one of `profile`.
+    /// A sentence with the path or file, its size, the problem and the remedy. If `self.place` is a
+    /// row, `profile` is the profile that has that row.
     pub fn describe(&self, profile: Option<&Profile>) -> Remark {
         let place = match (&self.place, profile) {
             (UnseenPlace::Row(id), Some(profile)) => profile.rows.path_of(*id),
@@ -165,15 +169,16 @@ impl Unseen {
         remark![format!("{place}{size} "), self.reason.explain(profile)]
     }
 
-    /// The same for one of several inputs, which is called `name`.
+    /// Like `describe`, but begins with the input's `name`, unless the sentence already has it.
     pub fn describe_in(&self, name: &str, profile: Option<&Profile>) -> Remark {
         match &self.place {
-            UnseenPlace::File(own) if name.ends_with(own) => self.describe(profile),
+            UnseenPlace::File(file) if name.ends_with(file) => self.describe(profile),
             _ => remark![format!("in {name}, "), self.describe(profile)],
         }
     }
 
-    /// All of `file`, which may be one message.
+    /// All of `file` as unseen, counted as one message. If its name has an ending such as `.gz`,
+    /// its size is no bound, so a `reason` that has a bound is replaced by `Undecoded`.
     pub fn whole_file(file: &FileFacts, mut reason: Reason) -> Self {
         let name = &file.names.name;
         if reason.has_bound() && without_compression(name) != name {
@@ -185,7 +190,7 @@ impl Unseen {
     }
 }
 
-/// What is absent from `file` as it is stored, so that not even its size is known.
+/// The content that `file` only points to: that of a Git LFS pointer, or a missing data file.
 pub fn missing_from(file: &FileFacts) -> Option<Unseen> {
     if file.is_lfs_pointer {
         return Some(Unseen::whole_file(file, Reason::LfsPointer));
@@ -196,8 +201,8 @@ pub fn missing_from(file: &FileFacts) -> Option<Unseen> {
     Some(Unseen { place, reason: Reason::MissingData, sizes })
 }
 
-/// What `file` may hold that has no row, which includes what is missing from it. A file of another
-/// format is ruled out.
+/// The content of `file` that may be protobuf but has no row, missing content included. Returns
+/// `None` if there is none, as for a file that is plainly of another format.
 pub fn without_row_in(file: &FileFacts) -> Option<Unseen> {
     if let Some(missing) = missing_from(file) {
         return Some(missing);
@@ -213,7 +218,7 @@ pub fn without_row_in(file: &FileFacts) -> Option<Unseen> {
     Some(Unseen::whole_file(file, reason))
 }
 
-/// What the JSON or text format of `file` holds, and the binary made of it lacks.
+/// The bytes that were skipped when `file` was converted from JSON or text format to binary.
 pub fn skipped_in(file: &FileFacts) -> Option<Unseen> {
     let bytes = file.skipped_text_bytes();
     if bytes == 0 {

@@ -73,6 +73,7 @@ fn long_timeline() -> Remark {
     ]
 }
 
+/// A note for each combination of wrappers that was found, naming the first input that has it.
 fn wrappers(findings: &Findings) -> Vec<Remark> {
     let notes = findings.wrappers.iter().map(|(wrappers, &(first, count))| {
         let path = &findings.inputs[first].path;
@@ -129,6 +130,7 @@ fn full_splits(named: &NamedTally) -> Option<Remark> {
     Some(remark![Setting::SplitBy, rest])
 }
 
+/// The note that says how many files are not protobuf.
 fn other_files(profile: &Profile) -> Option<Remark> {
     let count =
         profile.files.iter().filter(|file| file.messages == 0 && file.root.is_none()).count();

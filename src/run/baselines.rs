@@ -13,9 +13,9 @@ use crate::input::{Encoding, FileNames, Framing, Inputs};
 use crate::profile::Profile;
 
 impl Run<'_> {
-    /// The inputs of `files` that `selector` takes. `rename` may change the names of each before
-    /// they decide its type. A file that is given no type need not be protobuf, so it is treated
-    /// like a member of a folder.
+    /// The inputs of `files` that `selector` accepts. `rename` may change an input's names before
+    /// its pinned type is looked up. A file with neither a pinned nor a default type need not be
+    /// protobuf, so it is treated like a member of a folder.
     pub(crate) fn budgeted_inputs(
         &self,
         files: &FileSet,
@@ -36,8 +36,8 @@ impl Run<'_> {
         })))
     }
 
-    /// Walks some `inputs` of `files`. A budget holds each model on its own, so each counts all the
-    /// external data that it refers to.
+    /// Walks some `inputs` of `files`. A budget applies to each model separately, so each model
+    /// counts all the external data that it refers to, even if another shares it.
     pub(crate) fn walk_budgeted(
         &self,
         files: &FileSet,
@@ -58,30 +58,30 @@ impl Run<'_> {
     ) -> Result<Profile> {
         let run = self.with_rules(baseline, rules)?;
         let mut selector = rules.selector(files)?;
-        let mut only_name = None;
-        // One file is compared with the baseline of one file, whatever its name. So no rule may
-        // leave it out, and it takes the name of the baseline's file.
-        if let [only] = &baseline.files[..]
+        let mut old_names = None;
+        // If both sides are a single file, they are compared even if their names differ. So the
+        // baseline's globs are ignored, and the new file is renamed to the baseline's file.
+        if let [old_file] = &baseline.files[..]
             && files.single_kind().is_some()
         {
             selector = BaselineRules::default().selector(files)?;
-            only_name = Some(only.names.clone());
+            old_names = Some(old_file.names.clone());
         }
         let walk = run.walk_budgeted(files, || {
-            let only_name = only_name.clone();
+            let old_names = old_names.clone();
             let rename = move |names: &mut FileNames| {
-                if let Some(only_name) = &only_name {
-                    names.clone_from(only_name);
+                if let Some(old_names) = &old_names {
+                    names.clone_from(old_names);
                 }
             };
             run.budgeted_inputs(files, selector.clone(), rename)
         })?;
         let profile = run.profile_of(walk)?;
-        require_like_names(baseline, &profile).map_err(|error| error.within(files.name()))?;
+        require_same_names(baseline, &profile).map_err(|error| error.within(files.name()))?;
         Ok(profile)
     }
 
-    /// Fills the options that the user has left open with those of a `baseline`.
+    /// A copy of this run, in which options that the user has not set are taken from `baseline`.
     fn with_rules(&self, baseline: &Profile, rules: &BaselineRules) -> Result<Self> {
         let mut run = self.clone();
         if self.options.by.is_empty() {
@@ -110,8 +110,9 @@ impl Run<'_> {
     }
 }
 
-/// An error if `baseline` was saved from other places than `now`, so that its files have other names.
-fn require_like_names(baseline: &Profile, now: &Profile) -> Result<()> {
+/// An error if the files of `now` cannot be paired by name with those of `baseline`, because the
+/// baseline was saved from another folder or archive.
+fn require_same_names(baseline: &Profile, now: &Profile) -> Result<()> {
     if let Some(expected) = baseline.files.first()
         && now.files.is_empty()
     {

@@ -1,13 +1,13 @@
-//! Counting each data file of a model once, although it is an input too or another model's as well.
+//! Counting each data file once, even if it is also an input or is shared by several models.
 //!
-//! Only the walk of a model tells which its data files are. So where any have counted twice, the
-//! inputs are walked again. That costs little, since weights are skipped unread.
+//! A model's data files are known only after it has been walked. So if any turns out to have
+//! counted twice, the inputs are walked again. That costs little, since tensors are skipped unread.
 
 use ahash::{AHashMap, AHashSet};
 
 use crate::input::{DataFile, FileFacts, FileId, Inputs};
 
-/// Where the bytes count that several models refer to.
+/// Which model counts the external data that several models refer to.
 #[derive(Clone, Copy, PartialEq)]
 pub enum SharedData {
     CountsInFirst,
@@ -19,12 +19,12 @@ pub enum SharedData {
 pub struct DataOwners {
     /// The inputs that are data files of others.
     left_out: AHashSet<FileId>,
-    /// For each model, what earlier ones have counted of its data files.
+    /// For each model, the parts of its data files that earlier models have counted.
     counted_before: AHashMap<FileId, Vec<DataFile>>,
 }
 
 impl DataOwners {
-    /// What the `files` of a first walk show. The result is `None` if nothing has counted twice.
+    /// Finds what has counted twice among the `files` of a first walk, or `None` if nothing has.
     pub fn among(files: &[FileFacts], shared: SharedData) -> Option<Self> {
         let mut owners = Self::default();
         // For each data file, this has what each model so far has counted of it.

@@ -8,7 +8,8 @@ use crate::input::files::FileSet;
 use crate::profile::Profile;
 
 impl Run<'_> {
-    /// The inputs of `files`, with as many of their names as this run could ask for.
+    /// The inputs of `files`. Finding the names that links give them can take an extra pass, so it
+    /// is done only if names matter: for globs, pinned types or a split by file.
     pub(crate) fn inputs_of(&self, files: &FileSet) -> Result<Inputs<'static>> {
         let names_matter = !files.choice().takes_all()
             || !self.pinned_types()?.all.is_empty()
@@ -26,8 +27,9 @@ impl Run<'_> {
         self.profile_of(walk)
     }
 
-    /// Has `walk` go over `files`, and adds what is known about the set as a whole. It goes over them
-    /// a second time if a model's data file has counted twice.
+    /// Calls `walk` on the inputs of `files`, and adds the set's archives and notes to the result.
+    /// If a model's data file has counted twice, `walk` is called again and its first result is
+    /// dropped.
     pub(crate) fn walk_files<T>(
         &self,
         files: &FileSet,
@@ -36,7 +38,7 @@ impl Run<'_> {
         self.walk_chosen_files(files, || self.inputs_of(files), SharedData::CountsInFirst, walk)
     }
 
-    /// The same for some `inputs` of `files`.
+    /// Like `walk_files`, for only some of `files`. `inputs` is called once for each walk.
     pub(super) fn walk_chosen_files<T>(
         &self,
         files: &FileSet,

@@ -12,9 +12,9 @@ pub struct FinishedWalk {
     pub tally: Tally,
     /// How the input that decided the type was read.
     pub(super) reading: Option<Reading>,
-    /// The paths of the inputs that were read as protobuf only because nothing spoke against it.
+    /// The paths of the inputs that no known type fits, and that were only assumed to be protobuf.
     pub(super) unrecognised: Vec<String>,
-    /// If saved profiles have gone into the tally: the files that were walked beside them.
+    /// `Some` if saved profiles were merged into the tally. It lists the other, walked inputs.
     pub(super) walked_beside_saved: Option<Vec<FileFacts>>,
     pub(super) notes: Vec<Remark>,
     pub(super) warnings: Vec<Remark>,

@@ -18,8 +18,8 @@ impl Run<'_> {
         self.profile_with(walk, |_| ())
     }
 
-    /// The same, for a probe whose findings are by node. `add_findings` can turn those into rows,
-    /// since it gets the profile together with its tally.
+    /// Like `profile_of`, for a probe that reports by tally node. `add_findings` gets the profile
+    /// together with its tally, so it can turn those nodes into rows.
     pub(crate) fn profile_with(
         &self,
         mut walk: FinishedWalk,
@@ -32,8 +32,8 @@ impl Run<'_> {
         let profile = self.name_paths(walk.tally.clone(), &walk, add_findings)?;
         let FinishedWalk { mut plan, mut tally, .. } = walk;
         if plan.options.expand && !plan.guesses {
-            // This walk has not looked into unknown fields. Each is kept as a refuted guess, so
-            // that it stays opaque in a sum with a walk that has.
+            // This walk has not looked into unknown fields. Each is marked as a refuted guess, so
+            // that it stays opaque when merged with a walk that has. `vote` ignores other nodes.
             plan.guesses = true;
             let mut paths = Paths::new(&plan, tally);
             for id in paths.tally.ids() {
@@ -70,13 +70,13 @@ impl Run<'_> {
     }
 }
 
-/// An error if under half of one of the `unrecognised` inputs could be read. Nothing says that such
-/// an input is protobuf at all, so it must not be called corrupt.
+/// An error if over half of one of the `unrecognised` inputs is damaged. Nothing says that such an
+/// input is protobuf at all, so it is reported as not recognised rather than as corrupt.
 fn require_recognised(named: &NamedTally, unrecognised: &[String]) -> Result<()> {
     let findings = &named.paths.tally.findings;
     for listed in findings.damage.chunk_by(|one, next| one.place.input == next.place.input) {
         let input = &findings.inputs[listed[0].place.input];
-        // Only the first places are listed, but the rows of a single input hold them all.
+        // The list of damage is capped. With a single input, the rows give the full amount.
         let unreadable: u64 = if findings.inputs.len() == 1 {
             named.profile.rows.outermost(|row| row.is_extra(DAMAGED)).map(|row| row.bytes).sum()
         } else {

@@ -35,25 +35,26 @@ pub(super) struct SavedInputs {
     pub seen: SeenProfiles,
 }
 
-/// The type that one input has by its name: from the user's globs, or else from the stored result
-/// that the run is compared with.
+/// The type that an input is given because of its file name: by the user's globs, or else by the
+/// stored result that the run is compared with.
 enum PinnedType {
     Nothing,
     Raw,
     Root(Root),
 }
 
-/// Opens each input of one walk. The first input that has messages decides the type that later ones
-/// get in a tie.
+/// Opens each input of one walk. The first input that has messages sets `first_type`, which a later
+/// input also gets if no other type fits it better.
 pub(super) struct InputOpener<'r, 's> {
     run: &'r Run<'s>,
-    /// The type that was asked for. Saved profiles need none, so a failure counts only when it is used.
+    /// The root type that the user named. An error is returned only on use, since a run over saved
+    /// profiles needs no type.
     named: Result<Option<Root>>,
     /// The type of the first input that has messages and no pinned type, and how that input was
     /// read. Until there is one, it is the type of the other side of a diff, if any.
     first_type: Option<Root>,
     first_reading: Option<Reading>,
-    /// Where saved profiles go. Without it they are an error, since the run needs the messages
+    /// Where saved profiles go. If `None`, they are an error: the run needs the messages
     /// themselves.
     saved: Option<&'r Mutex<SavedInputs>>,
     /// The paths of the inputs that were given by themselves, with no type and no framing, and that
@@ -66,7 +67,7 @@ pub(super) struct InputOpener<'r, 's> {
 /// An input that has been opened.
 struct OpenedInput<'a> {
     ready: ReadyInput<'a>,
-    /// How it was read and as which type, if that can decide the type of the run. It cannot if the
+    /// How it was read and as which type, for `first_reading` and `first_type`. It is `None` if the
     /// input is empty, pinned or not protobuf.
     deciding: Option<(Reading, Option<Root>)>,
 }
@@ -84,7 +85,8 @@ impl<'r, 's> InputOpener<'r, 's> {
         }
     }
 
-    /// Takes `inputs` up to the first that decides the type, and returns those that are to be walked.
+    /// Takes `inputs` up to and including the first that decides the type, and returns them for the
+    /// walk. Saved profiles among them are merged at once, and are not returned.
     pub fn start<'a>(&mut self, inputs: &mut Inputs<'a>) -> Result<Vec<NextInput<'a>>> {
         let mut held = Vec::new();
         let mut held_bytes = 0;
@@ -98,8 +100,8 @@ impl<'r, 's> InputOpener<'r, 's> {
             let ready = NextInput::Ready(ready.into());
             // A large member of a tar must be read before the next, and so ends the search too.
             if deciding.is_none() && !ready.holds_up_next() {
-                // There may be more files that decide nothing than can be open at once, so each is
-                // why_unread if it can be opened again.
+                // There may be more such inputs than files can be open at once, so each is closed
+                // for now if it can be opened again.
                 match again {
                     Some(again) => held.push(NextInput::Closed(again.into())),
                     None => held.push(ready),
@@ -150,8 +152,8 @@ impl<'r, 's> InputOpener<'r, 's> {
         })
     }
 
-    /// An input has its `pinned` type, or else the one that is named for the whole run. Failing
-    /// those it is detected, and `first_type` wins a tie.
+    /// The types that an input may have: its `pinned` type, or else the one that is named for the
+    /// whole run. Without either, it is any type of the schema if the run detects types.
     fn candidates<'c>(&'c self, pinned: &'c PinnedType) -> Result<Candidates<'c>> {
         Ok(match (pinned, self.named.as_ref().map_err(Error::clone)?) {
             (PinnedType::Root(root), _) | (PinnedType::Nothing, Some(root)) => {
@@ -206,7 +208,7 @@ impl<'r, 's> InputOpener<'r, 's> {
         }
 
         let choice = self.choose_types(&reading, candidates, provenance.is_member);
-        // An error names its input only if that is not the first, which is mostly the only one.
+        // An error names its input unless that is the first, which is usually the only one.
         let (choice, record_types) = choice.map_err(|error| match self.first_reading {
             Some(_) => error.within(&facts.path),
             None => error,
@@ -221,6 +223,7 @@ impl<'r, 's> InputOpener<'r, 's> {
         if is_all_detected && type_name.is_none() && !provenance.is_member {
             lock(&self.unrecognised).push(facts.path.clone());
         }
+        // A dialect's tracker may read ahead, for which the input is opened a second time.
         let is_tracked = dialect.is_some_and(|dialect| dialect.tracking.is_some());
         let reopen = match (again, &choice.root) {
             (Some(again), Some(root)) if is_tracked => Some(self.reopen(again, root.clone())),
@@ -266,7 +269,7 @@ impl<'r, 's> InputOpener<'r, 's> {
         }
     }
 
-    /// What opens an input a second time, for a key that must read ahead.
+    /// A closure that opens an input a second time, for a key that must read ahead.
     fn reopen<'a>(&self, again: Input<'a>, root: Root) -> Reopen<'a> {
         let wrappers = self.run.options.wrappers();
         Box::new(move || {
@@ -277,7 +280,7 @@ impl<'r, 's> InputOpener<'r, 's> {
         })
     }
 
-    /// Whether an input can be told not to be protobuf while `source` is still at its start.
+    /// Whether the input is known not to be protobuf. This consumes nothing of `source`.
     fn is_known_to_be_other(
         &self,
         source: &mut Source,
@@ -285,7 +288,8 @@ impl<'r, 's> InputOpener<'r, 's> {
         provenance: &Provenance,
         candidates: Candidates,
     ) -> Result<bool> {
-        // An empty file such as `.gitkeep` is no empty message.
+        // An empty hidden file such as `.gitkeep` does not count as an empty message. Nor does the
+        // empty input that stands for a fault in an archive.
         let is_hidden =
             facts.names.name.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
         if provenance.is_fault || (provenance.is_member && is_hidden && source.peek(1).is_empty()) {
@@ -295,13 +299,13 @@ impl<'r, 's> InputOpener<'r, 's> {
         let Some(preview) = &provenance.preview else { return Ok(false) };
         let preview = Input::bytes(preview).open(&Progress::default())?;
         match self.open_member(preview, candidates, self.membership(&facts.names, provenance)) {
-            // The preview may end anywhere in a text, so only the member itself can have a mistake.
+            // The preview may cut a text off anywhere, so a syntax error in it proves nothing.
             Err(error) if error.kind() == ErrorKind::Syntax => Ok(false),
             opened => Ok(opened?.is_none()),
         }
     }
 
-    /// Opens a member of a folder or archive, unless it is not protobuf.
+    /// Opens a member of a folder or archive. Returns `None` if it is not protobuf.
     fn open_member<'a>(
         &self,
         source: Source<'a>,

@@ -25,9 +25,9 @@ pub struct Options {
     pub root_type: Option<String>,
     /// The root types of some files. The first glob that covers a file decides.
     pub file_types: Vec<(NameGlob, String)>,
-    /// Whether to use no schema, so that paths are field numbers. It outranks `root_type`.
+    /// Whether to use no schema, so that paths are field numbers. It overrides `root_type`.
     pub raw: bool,
-    /// How messages lie in each input.
+    /// How the messages in each input are delimited.
     pub framing: Framing,
     /// Whether each input is a text dump, JSON or text format.
     pub encoding: Encoding,
@@ -39,7 +39,7 @@ pub struct Options {
     /// Whether to look inside compressed packets, `Any` and unknown fields, and to use a trace's
     /// own descriptors. On by default.
     pub expand: bool,
-    /// Whether a model's external data counts. Left open, it does wherever it can.
+    /// Whether a model's external data counts. With `None`, it counts wherever that is possible.
     pub external: Option<bool>,
     /// The keys that messages are split by, such as `Item.name` or `file`. With a key of numbers,
     /// such as `3.1`, no root type is sought.
@@ -85,7 +85,7 @@ impl Options {
         if self.raw { None } else { self.root_type.as_deref() }
     }
 
-    /// Whether neither a root type nor the lack of one has been asked for.
+    /// Whether the user has set neither `root_type` nor `raw`.
     pub(crate) fn leaves_type_open(&self) -> bool {
         self.root_type.is_none() && !self.raw
     }

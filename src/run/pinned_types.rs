@@ -1,4 +1,4 @@
-//! The root types that the user has given to some files by their names.
+//! Pinned types: root types that the user has assigned to files by globs, as in `*.pb=shop.Order`.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use crate::input::FileNames;
 pub struct PinnedTypes {
     /// Each glob, with the name of its type. The first that covers a file decides.
     pub all: Vec<(NameGlob, String)>,
-    /// Those names, each once.
+    /// The distinct type names in `all`.
     pub type_names: BTreeSet<String>,
     globs: NameGlobs,
 }

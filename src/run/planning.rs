@@ -19,8 +19,8 @@ impl Run<'_> {
         self.plan_for(self.named_root()?, self.options.detects_types())
     }
 
-    /// The plan for the `first` root, the pinned ones and those of a stored result. If the run
-    /// `detects` types, the plan also has every type that a later input may be found to have.
+    /// The plan for the `first` root type, the pinned types and `stored_types`. If `detects` is
+    /// set, the plan also has every type that may be detected in a later input.
     pub(super) fn plan_for(&self, first: Option<Root>, detects: bool) -> Result<Plan> {
         let mut known = Vec::from_iter(first);
         for name in &self.pinned_types()?.type_names {
@@ -33,8 +33,8 @@ impl Run<'_> {
                 *root = self.schema.widened(root.clone());
             }
         }
-        // A bytes field may hold a built-in type beside the user's own. A name that is no type is
-        // passed over here, since `Plan::new` reports it.
+        // `bytes_as` may name a built-in type that the user's files lack, so its schema is needed
+        // too. A name that is no type is ignored here, since `Plan::new` reports it.
         let inner_names = self.options.bytes_as.iter().filter_map(|spec| spec.split_once('='));
         let inner = inner_names.filter_map(|(_, name)| self.schema.builtin_beside_own(name.trim()));
         let needed = Vec::from_iter(known.iter().cloned().chain(inner));

@@ -1,4 +1,4 @@
-//! The public entry: a schema and options, from which each question starts a run.
+//! The public entry point: a schema and options. Each operation on it starts a `Run`.
 
 use super::options::Options;
 use super::state::Run;
@@ -12,7 +12,7 @@ use crate::input::{Encoding, Framing, Input, Progress};
 use crate::profile::Profile;
 use crate::schema::Schema;
 
-/// Makes profiles, and answers every other question, with one schema and one set of [`Options`].
+/// Makes profiles, and runs every other operation, with one schema and one set of [`Options`].
 #[derive(Debug, Clone)]
 pub struct Profiler<'s> {
     schema: &'s Schema,
@@ -141,8 +141,8 @@ impl<'s> Profiler<'s> {
         self.profile_all([input])
     }
 
-    /// One exact profile over all `inputs`. Unless the root type is given, each has that of the first
-    /// if it fits as well as any other, and else its own. Saved profiles may be among them.
+    /// One exact profile over all `inputs`, which may include saved profiles. Unless the root type
+    /// is given, each input gets the type of the first input, unless another type fits it better.
     pub fn profile_all<'a>(&self, inputs: impl IntoIterator<Item = Input<'a>>) -> Result<Profile> {
         let inputs = Box::new(Vec::from_iter(inputs).into_iter());
         let mut run = self.start();
@@ -152,10 +152,10 @@ impl<'s> Profiler<'s> {
 
     /// Calls `visitor` for every field, in order, and for a message after its fields.
     ///
-    /// Each call is final, so unknown fields are not guessed at, and a trace's own descriptors name
-    /// fields only in the profile that is returned. Threads, processes and a tensor's consumer also
-    /// get their names only there, and a visit has an id in their place. The calls come one at a
-    /// time.
+    /// A call cannot be corrected later. So unknown fields are not guessed at, and a trace's own
+    /// descriptors name fields only in the profile that is returned. Threads, processes and a
+    /// tensor's consumer also get their names only there, and a visit has an id instead. The calls
+    /// come one at a time.
     pub fn visit(&self, input: Input, mut visitor: impl FnMut(&Visit) + Send) -> Result<Profile> {
         self.visit_dynamically(input, &mut visitor)
     }

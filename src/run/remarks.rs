@@ -27,7 +27,7 @@ fn mixed_types(profile: &Profile) -> String {
     let typed = roots.filter(|row| row.type_kind == TypeKind::Message);
     let types = BTreeSet::from_iter(typed.map(|row| &*row.type_name));
     let what = if profile.files.len() == 1 { "records" } else { "files" };
-    // A long list of full names would take the room of the tree, which shows them too.
+    // A long list of full names would crowd out the tree, which shows them too.
     if types.len() > 3 {
         return format!("the {what} differ in type; read as {} types", types.len());
     }
@@ -123,10 +123,11 @@ impl Run<'_> {
         profile.remarks.warnings.push(remark![Setting::RootType.with(root), finding, advice]);
     }
 
-    /// The type that an input would be found to have, if the type called `root` does not fit as
-    /// well. The user's schema is tried first, and then the built-in ones.
+    /// The type that detection would choose for the input, or `None` if that is `root` or no type
+    /// fits. The user's schema is tried first, and then the built-in ones.
     fn better_type(&self, root: &str, reading: &Reading) -> Option<Arc<str>> {
         let root = self.schema.root(root).ok()?;
+        // `true` treats the input as a member, so that a tie between types is no error.
         let found_in =
             |schema| reading.choose_root(Candidates::Of(schema), Some(&root), true).ok()?.root;
         let built_in = Schema::new();
@@ -163,7 +164,9 @@ impl Run<'_> {
     }
 }
 
-/// The warning for each `Any` whose type the schema lacks, with the largest first.
+/// One warning that lists the payload types of `Any` fields that the schema lacks, largest first.
+/// An `Any` is split by its payload's type, so the parent row of `value` has that type as its
+/// label.
 fn opaque_anys(profile: &Profile, plan: &Plan) -> Option<Remark> {
     let mut bytes_by_type = BTreeMap::<_, u64>::new();
     for row in profile.rows.iter() {

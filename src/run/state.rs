@@ -13,14 +13,14 @@ use crate::count::walk::{MAX_BATCH_BYTES, Vectors};
 use crate::input::Progress;
 use crate::schema::Schema;
 
-/// A [`Profiler`](super::Profiler) starts one for each question. The other files of this folder
-/// have its steps.
+/// A [`Profiler`](super::Profiler) starts a run for each operation. The other files of this folder
+/// implement its steps.
 #[derive(Clone)]
 pub struct Run<'s> {
     pub schema: &'s Schema,
     pub options: Options,
     pub progress: Progress,
-    /// These have been taken out of the options. A failure counts only when they are used.
+    /// `options.file_types`, moved here and compiled. An error is returned only when they are used.
     pinned_types: Result<Arc<PinnedTypes>>,
     pub(super) batch_bytes: usize,
     pub(super) vectors: Vectors,
@@ -28,14 +28,14 @@ pub struct Run<'s> {
     pub guesses: bool,
     /// Whether its profile keeps a copy of the counts, without which it cannot be saved or merged.
     pub keeps_counts: bool,
-    /// What is tracked besides the keys of the splits.
+    /// What the dialect's tracker must also find for the operation, besides the keys of the splits.
     pub interest: Option<Interest>,
-    /// A split gives rows to its first values, and counts later ones together as `(other)`. This
-    /// says whether a large one of those gets a row too. It and `(other)` then show no fields.
+    /// A full split counts later values together as `(other)`. This says whether a large value
+    /// among those gets a row too. That row and `(other)` then show no fields.
     pub shows_overflow_values: bool,
     /// Whether the rows of a split by time may show no fields, once there are very many of them.
     pub may_omit_window_fields: bool,
-    /// What a trim's patterns ask of values, so that those without a row can be judged too.
+    /// The bracketed parts of a trim's patterns, so that values without a row can be matched too.
     pub sought_values: Option<Arc<SoughtValues>>,
     /// How a stored result has read its files, if the run is to be compared with one.
     pub stored_types: Option<Arc<StoredTypes>>,
@@ -74,7 +74,7 @@ impl<'s> Run<'s> {
         self.pinned_types.as_ref().map_err(Error::clone)
     }
 
-    /// Gives types to `more` files. Those that have one keep it.
+    /// Pins the types of `more` files. Earlier pins take precedence.
     pub fn pin_types(&mut self, more: Vec<(NameGlob, String)>) -> Result<()> {
         let all = [self.pinned_types()?.all.clone(), more].concat();
         self.pinned_types = Ok(PinnedTypes::new(all)?.into());

@@ -21,7 +21,7 @@ impl Run<'_> {
             && !self.takes_as_message(&input.provenance.top_keys)
     }
 
-    /// The path of the first JSON report among `files`, unless all JSON has been said to be messages.
+    /// The path of the first JSON report among `files`. With the encoding `json`, none is a report.
     pub(crate) fn first_report<'f>(&self, files: &'f FileSet) -> Option<&'f str> {
         if self.options.encoding == Encoding::Json {
             return None;
@@ -30,11 +30,11 @@ impl Run<'_> {
         Some(path)
     }
 
-    /// Whether JSON that looks like a report is a message all the same. It is if the named type or
-    /// a pinned one knows over half of its top-level `keys`, or any type in the user's schema knows
-    /// them all.
+    /// Whether JSON that looks like a report is to be read as a message instead. It is if the named
+    /// type or a pinned type has fields for over half of its top-level `keys`, or if any type in
+    /// the user's schema has fields for them all.
     ///
-    /// That a type was given is no sign by itself, since one may be given with a report too.
+    /// It is not enough that a type was given, since a type may be given with a report too.
     fn takes_as_message(&self, keys: &[String]) -> bool {
         let known_to = |root: &Root| keys.iter().filter(|key| transcode::knows(root, key)).count();
         let mut given = Vec::from_iter(self.named_root().ok().flatten());
@@ -45,7 +45,8 @@ impl Run<'_> {
             || self.schema.own_types().iter().any(|root| known_to(root) == keys.len())
     }
 
-    /// The JSON report that `files` are, if they are one.
+    /// Reads `files` if they are a single JSON report. Returns `None` if they have no report, and
+    /// an error if they have one among other files.
     pub(crate) fn report_in(&self, files: &FileSet) -> Result<Option<Profile>> {
         let Some(path) = self.first_report(files) else { return Ok(None) };
         if files.single_kind().is_none() {
@@ -88,7 +89,7 @@ impl Run<'_> {
     }
 
     /// An error unless a result with the `stored` method and these root types fits the options.
-    /// Names in `by` and `bytes_as` are looked up in the result's `plan`, or else in the run's schema.
+    /// Names in `by` and `bytes_as` are sought in the result's `plan`, or else in the run's schema.
     fn require_fit(
         &self,
         stored: &Method,
@@ -96,9 +97,9 @@ impl Run<'_> {
         plan: Option<&Plan>,
     ) -> Result<()> {
         self.require_types(roots)?;
-        // The result has been cut to the depth by now, and external data is compared apart.
+        // The result has been cut to the depth by now, and `external` is compared separately below.
         let given = PathOptions { depth: None, external: false, ..self.options.paths() };
-        // Options that are left alone fit any result, and `by file` alone fits any that has that key.
+        // Default options fit any result, and `--by file` alone fits any that is split by file.
         let by_file = PathOptions { by: vec![FILE_KEY.into()], ..PathOptions::default() };
         let fits_anyway =
             given == PathOptions::default() || (given == by_file && stored.options.is_by_file());
@@ -119,9 +120,9 @@ impl Run<'_> {
         stored.require_match(&asked, "this run")
     }
 
-    /// The `given` options with every name in full, as a stored result has them. The names are
-    /// looked up in its `plan`, or else in the run's schema for this `root`. The result is `None`
-    /// if there are no names, or one is not found.
+    /// The `given` options with every name in full, as a stored result has them. Names are looked
+    /// up in that result's `plan`, or else in the run's schema for this `root`. Returns `None` if
+    /// there are no names, or a name is not found.
     fn resolved(
         &self,
         given: &PathOptions,
@@ -144,7 +145,8 @@ impl Run<'_> {
     }
 
     /// An error unless the `roots` of a stored result are among the types that were asked for. A
-    /// root is `None` for what was read by number. A name that was asked for may be short.
+    /// root is `None` for an input that was read without a type. `Order` fits the root
+    /// `shop.Order`.
     pub(crate) fn require_types(&self, roots: &[Option<&str>]) -> Result<()> {
         for &root in roots {
             let is_called = |name: &str| {

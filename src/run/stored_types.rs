@@ -7,21 +7,21 @@ use ahash::{AHashMap, AHashSet};
 use crate::profile::Profile;
 use crate::schema::{Root, Schema};
 
-/// The files that a stored result is compared with are read as its own were, so that a schema that
-/// is built in later changes no diff.
+/// In a diff against a stored result, each new file is read as the type that the stored file of
+/// that name had. So a schema that a later release builds in does not change the diff.
 pub struct StoredTypes {
-    /// The type of each file. It is `None` for a file that was read by number.
+    /// The type of each file, by file name. It is `None` for a file that was read without a type.
     pub(super) by_name: AHashMap<String, Option<Root>>,
-    /// Those types, in order of name.
+    /// The distinct types in `by_name`, in order of type name.
     pub(super) roots: Vec<Root>,
     /// The names of the files that were not protobuf.
     pub(super) others: AHashSet<String>,
-    /// Whether every file was read by number, so that a new one is too.
+    /// Whether every file was read without a type, so that a new file is too.
     pub(super) is_all_raw: bool,
 }
 
 impl StoredTypes {
-    /// A type that `schema` lacks decides nothing.
+    /// A file that is empty, or whose type `schema` lacks, gets no entry in `by_name`.
     pub fn of(stored: &Profile, schema: &Schema) -> Self {
         let mut roots = BTreeMap::new();
         let mut by_name = AHashMap::new();

@@ -1,4 +1,5 @@
-//! Finding the key that names the repeated message with most of the bytes, in any schema or none.
+//! Suggesting a key for `--by`: a field that names the largest repeated message, such as
+//! `Item.name`. This works with or without a schema.
 
 use std::cmp::Reverse;
 
@@ -8,16 +9,17 @@ use crate::count::plan::{Plan, likely_name};
 use crate::profile::{Content, Origin, Profile, ROOT, Row, RowId, SuggestedKey, TypeKind};
 use crate::schema::short_name;
 
-/// A message is worth splitting only if it holds at least the whole divided by this.
+/// A message is worth splitting only if it holds at least 1/N of the input, where this is N.
 const MIN_SHARE_DIVISOR: u64 = 8;
-/// A text whose usual length is above this is content, and no name.
+/// A string field whose median length is above this holds content rather than a name.
 const MAX_MEDIAN_BYTES: u64 = 100;
-/// This many messages are worth naming even if their sizes are alike.
+/// Up to this many messages are worth splitting even if their sizes are similar.
 const FEW_MESSAGES: u64 = 20;
-/// Only this many of the largest messages are looked into, since each takes a reading of the sample.
+/// Only this many of the largest messages are tried, since each may take a pass over the sample.
 const MAX_TRIED: usize = 8;
 
-/// `reading` is that of the first input. Only its sample can tell an unknown field to be text.
+/// The key to suggest, if any. `reading` has a sample of the first input, which is needed to tell
+/// whether an unknown field holds text.
 pub fn key_for(profile: &Profile, plan: &Plan, reading: Option<&Reading>) -> Option<SuggestedKey> {
     let rows = &profile.rows;
     let mut messages =
@@ -42,20 +44,21 @@ fn is_worth_splitting(profile: &Profile, id: RowId) -> bool {
     if !is_repeated_message || profile.weight(id) < profile.weight(ROOT) / MIN_SHARE_DIVISOR {
         return false;
     }
-    // Many messages of like sizes would give a list of like rows, if each has a name of its own.
+    // Splitting many messages of similar size would only give a long list of similar rows.
     let sizes = row.payloads.figures();
     row.count <= FEW_MESSAGES || row.has_outliers() || sizes.max / 2 >= sizes.median
 }
 
-/// Whether `field` is a short leaf whose count is between half that of its `message` and all of it.
+/// Whether `field` may name its `message`: it is a short leaf, and occurs at least half as often as
+/// the message but no more often.
 fn may_name(field: &Row, message: &Row) -> bool {
     field.content == Content::Opaque
         && (message.count.div_ceil(2)..=message.count).contains(&field.count)
         && (1..=MAX_MEDIAN_BYTES).contains(&field.payloads.figures().median)
 }
 
-/// The key `Type.field` for the likeliest of the rows that may be `names`. The type has its package
-/// only if its short name is not unique.
+/// The key `Type.field` for the likeliest of the candidate rows in `names`. The type has its
+/// package only if its short name is not unique.
 fn named_key(profile: &Profile, names: &[RowId], plan: &Plan, is_root: bool) -> Option<String> {
     let fields = names.iter().filter_map(|&id| profile.rows[id].field());
     let field = likely_name(fields.filter(|field| !field.repeated))?;
@@ -66,13 +69,13 @@ fn named_key(profile: &Profile, names: &[RowId], plan: &Plan, is_root: bool) -> 
         return None;
     }
     let short = short_name(&field.owner);
-    let is_namesake = |id| id != owner && short_name(definitions.name_of(id)) == short;
-    let type_name = if definitions.message_ids().any(is_namesake) { &field.owner } else { short };
+    let shares_name = |id| id != owner && short_name(definitions.name_of(id)) == short;
+    let type_name = if definitions.message_ids().any(shares_name) { &field.owner } else { short };
     Some(format!("{type_name}.{}", field.name))
 }
 
-/// A key of numbers, such as `3.1`, for the text with the lowest number among `names`. Such a key
-/// reads every input without a schema, so it suits only a run that has none.
+/// A key of numbers, such as `3.1`, for the lowest-numbered field among `names` that holds text.
+/// Such a key turns off the detection of types, so it is suggested only if no type was found.
 fn numbered_key(profile: &Profile, names: &[RowId], reading: &Reading) -> Option<String> {
     if profile.root_type().is_some() || profile.is_mixed() {
         return None;

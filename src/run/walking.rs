@@ -20,14 +20,14 @@ impl Run<'_> {
         self.walk_messages(inputs, probe, None)
     }
 
-    /// The same, but it charges any cost that was asked for to the paths.
+    /// Like `walk`, but if `options.cost` is set, it also charges compressed sizes to the paths.
     pub(crate) fn walk_with_costs<P: Probe>(
         &self,
         inputs: Inputs,
         probe: P,
     ) -> Result<(FinishedWalk, P)> {
         let Some(cost) = self.options.cost else {
-            // With a stream that nothing listens to, the walk is compiled only once for each probe.
+            // An idle `ByteStream` gives the same probe type as below, so the walk compiles once.
             let (walk, (probe, _)) = self.walk(inputs, (probe, ByteStream::new(None)))?;
             return Ok((walk, probe));
         };
@@ -43,7 +43,7 @@ impl Run<'_> {
         Ok(walk)
     }
 
-    /// Walks `inputs`, with their cost if one was asked for, and adds the saved profiles among them.
+    /// Walks `inputs`, with any cost that was asked for, and adds the saved profiles among them.
     /// `seen` has the saved profiles of earlier calls, so that none counts twice.
     pub(crate) fn walk_and_merge(
         &self,
@@ -65,8 +65,8 @@ impl Run<'_> {
         if merger.is_empty() {
             return Ok(walk);
         }
-        // What was walked becomes a saved profile too, and is merged like the others. That loses
-        // the paths of data files, so they are carried over.
+        // What was walked becomes a saved profile too, and is merged like the others. A saved
+        // profile does not keep `data_paths`, so they are put back afterwards.
         let walked = walk.tally.findings.inputs.clone();
         let data_paths = std::mem::take(&mut walk.tally.findings.data_paths);
         if let Some(first) = walked.first() {
@@ -88,7 +88,7 @@ impl Run<'_> {
         CostListener::new(self.meters(&[cost]), true)
     }
 
-    /// Walks `inputs` for what the `meters` make of them. No path is charged.
+    /// Walks `inputs`, and returns the compressed sizes that `meters` measure. No path is charged.
     pub(crate) fn walk_with_meters(
         &self,
         inputs: Inputs,
@@ -124,8 +124,8 @@ impl Run<'_> {
         run
     }
 
-    /// Walks those of `inputs` that are no saved profiles. The others go to `saved`, and are an
-    /// error without it.
+    /// Walks the `inputs` that hold messages. Saved profiles go to `saved`, and are an error if
+    /// that is `None`.
     fn walk_messages<P: Probe>(
         &self,
         mut inputs: Inputs,
@@ -142,7 +142,7 @@ impl Run<'_> {
         let are_several = first.len() > 1 || most_left != Some(0);
         let mut plan = opener.plan(are_several)?;
         plan.guesses &= self.guesses;
-        // One of several inputs may be a saved profile, to whose fields the others must add theirs.
+        // One of several inputs may be a saved profile, and a merge needs every field's counts.
         plan.may_omit_window_fields =
             self.may_omit_window_fields && !are_several && plan.keys_end_at_windows();
         plan.sought_values.clone_from(&self.sought_values);
@@ -169,8 +169,8 @@ impl Run<'_> {
     }
 }
 
-/// The most threads that walk one large input. Where keys are tracked, threads take turns for a part
-/// of each piece, so more of them would mostly wait. Each also holds 8 MiB, or 16 for a timeline.
+/// The most threads that are useful for one large input. With tracked keys, threads take turns at
+/// the tracker, so more would mostly wait. Each also holds 8 MiB, or 16 for a timeline.
 fn useful_threads(plan: &Plan) -> usize {
     if plan.has_timeline() {
         3

@@ -15,6 +15,7 @@ pub struct Builtin {
     linked: OnceLock<Arc<Definitions>>,
 }
 
+/// Takes the name of a file in `descriptors/`, and then the `prefixes` and the `imports`.
 macro_rules! builtin {
     ($file:literal, $prefixes:expr, $imports:expr) => {
         Builtin {
@@ -121,7 +122,7 @@ mod tests {
         messages.chain(enums).collect()
     }
 
-    /// A set with an extension or a MessageSet, which a listing cannot hold, fails this.
+    /// This fails if a built-in set has an extension or a MessageSet, which `list_types` ignores.
     #[test]
     fn a_listing_defines_what_linking_its_set_would() {
         let mut tested = 0;
@@ -141,7 +142,7 @@ mod tests {
         assert_eq!(tested, all().count());
     }
 
-    /// The linker takes a built-in type that it meets again for the same one.
+    /// The linker assumes that two built-in types with one name are the same type.
     #[test]
     fn no_two_sets_define_one_name() {
         let mut names = ahash::AHashSet::new();

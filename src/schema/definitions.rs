@@ -33,7 +33,7 @@ pub struct Definitions {
 
 #[derive(Debug, Clone)]
 pub(super) enum MessageSlot {
-    /// The message is the user's, or a built-in one that has been added to.
+    /// A message of the user's, or a built-in message that has been changed, as by an extension.
     Own(Box<Message>),
     /// The message is just as a built-in schema has it. It is linked when it is first used.
     BuiltIn { listed: &'static BuiltInType, linked: OnceLock<Box<Message>> },
@@ -42,13 +42,13 @@ pub(super) enum MessageSlot {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Enumeration {
     pub full_name: Cow<'static, str>,
-    /// Its descriptors, joined and still encoded, since few are ever read.
+    /// Its `EnumDescriptorProto`s, concatenated. They stay encoded, since few are ever read.
     pub encoded: Cow<'static, [u8]>,
 }
 
-/// Adding types. A name that is added must not be taken.
+/// Adding types. The name given to `add_message` or `add_enum` must not be in use yet.
 impl Definitions {
-    /// Makes room for more `types`, since growing the tables would be much of a short run.
+    /// Makes room for more `types`, since regrowing the tables would dominate a short run.
     pub(super) fn reserve(&mut self, types: usize) {
         self.messages.reserve(types);
         self.by_name.reserve(types, |&(hash, _)| hash);
@@ -67,7 +67,7 @@ impl Definitions {
         self.index_name(TypeId::Enum(id));
     }
 
-    /// The message of this name, which is new and empty if need be. `None` if an enum has the name.
+    /// Finds the message of this name, or adds an empty one. `None` means an enum has the name.
     pub(super) fn declare_message(&mut self, full_name: &Arc<str>) -> Option<MessageId> {
         match self.type_named(full_name) {
             Some(TypeId::Message(id)) => Some(id),
@@ -79,7 +79,7 @@ impl Definitions {
         }
     }
 
-    /// A message to change. One that was built in is linked first, and no longer counts as built in.
+    /// A message to change. A built-in one is linked first, and no longer counts as built in.
     pub(super) fn message_mut(&mut self, id: MessageId) -> &mut Message {
         if self.is_built_in(id) {
             self.messages[id.index()] = MessageSlot::Own(self[id].clone().into());
@@ -97,7 +97,7 @@ impl Definitions {
 }
 
 impl Definitions {
-    /// The full name of a message. Unlike `self[id]` this links nothing, so it suits a search of all types.
+    /// A message's full name. Unlike `self[id]` this links nothing, so it is cheap for all types.
     pub fn name_of(&self, id: MessageId) -> &str {
         match &self.messages[id.index()] {
             MessageSlot::Own(message) => &message.full_name,
@@ -189,7 +189,7 @@ impl Definitions {
     ) -> Vec<MessageId> {
         let mut found = BTreeSet::from_iter(inner);
         let mut count_before = 0;
-        // Each round adds the holders of what has been found, until one adds nothing.
+        // Each round adds the types that have a field of a type found so far, until none is new.
         while count_before < found.len() {
             count_before = found.len();
             for id in among.clone() {

@@ -82,13 +82,13 @@ impl Definitions {
         SavedType { name, fields, is_map_entry, item_of: item_of.into(), files }.encode_to_vec()
     }
 
-    /// Joins excerpts, of which the first for a field number wins. It also returns a field that two
-    /// of them name differently, if there is one.
+    /// Builds definitions from excerpts. If several define a field number of one type, the first
+    /// wins. The string describes the first field that two of them name differently, if any.
     pub fn of_excerpts<'a>(
         excerpts: impl Iterator<Item = &'a [u8]>,
     ) -> Result<(Self, Option<String>), prost::DecodeError> {
         let mut definitions = Self::default();
-        // Excerpts keep no enums, so one without a name or values stands for all.
+        // Excerpts keep no enums, so every enum field refers to this empty one, as `EnumId(0)`.
         definitions.enums.push(Default::default());
         let mut renamed = None;
         let mut names = AHashMap::new();
@@ -126,7 +126,7 @@ impl Definitions {
         Ok((definitions, renamed))
     }
 
-    /// The kind of a saved `field`. Its message type, if it has one, is declared.
+    /// The kind of a saved `field`. Its message type, if any, is added to `self` if it is new.
     fn kind_of_saved(&mut self, field: &SavedField) -> Kind {
         let declared = Scalar::try_from(field.kind).ok();
         let undefined = || Kind::Undefined { name: printable(&field.type_name).into(), declared };

@@ -1,5 +1,5 @@
-//! The types of a built-in set, without their fields. A run uses a few dozen of the thousands of
-//! built-in messages, so each gets its fields only when it is first used.
+//! Listing the types of a built-in descriptor set, without their fields. A run uses a few dozen of
+//! the thousands of built-in messages, so each gets its fields only when it is first used.
 
 use super::descriptor::{Descriptor, DescriptorParts, NAME, file, message, message_options, set};
 use super::syntax::Syntax;

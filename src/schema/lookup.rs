@@ -39,7 +39,7 @@ impl Definitions {
         Ok(found.pop())
     }
 
-    /// The error for a `name` that is no type, with the nearest of `ids`.
+    /// The error for a `name` that is no type. It suggests the most similar name among `ids`.
     pub fn no_such_type(&self, name: &str, ids: impl Iterator<Item = MessageId>) -> Error {
         let name = name.trim_start_matches('.');
         let full_names = ids.map(|id| self.name_of(id));

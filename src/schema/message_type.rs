@@ -28,7 +28,7 @@ pub struct Message {
     pub fields: Vec<Arc<Field>>,
     /// Numbers that are reserved, or set aside for extensions.
     pub withheld: Vec<Range<i32>>,
-    /// The names of fields that have gone, which text format may still have.
+    /// The `reserved` names of removed fields, which old input in text format may still use.
     pub reserved_names: Vec<Box<str>>,
     pub role: Role,
 }
@@ -56,7 +56,7 @@ pub struct Field {
     pub is_extension: bool,
     /// The name of the oneof that it is a member of.
     pub oneof: Option<Arc<str>>,
-    /// Whether its absence differs from its zero value. It does not for a plain field of proto3.
+    /// Whether an absent field differs from a zero value. This is false for a plain proto3 field.
     pub has_presence: bool,
     /// The default that it declares, as a descriptor spells it.
     pub default: Option<Arc<str>>,
@@ -74,7 +74,7 @@ pub struct Field {
 pub enum WireForm {
     Plain,
     Packed,
-    /// A message lies between the tags of a group.
+    /// A message is written as a group, between a start tag and an end tag.
     Delimited,
 }
 
@@ -132,8 +132,9 @@ impl Field {
         }
     }
 
-    /// Whether the field can arrive with this wire type. A message may be a group or not, and numbers
-    /// packed or not, so that editions need no feature resolution.
+    /// Whether the field can arrive with this wire type. A message is accepted as a group or not,
+    /// and numbers packed or not, whatever is declared. So an edition's features do not matter
+    /// here.
     pub fn accepts(&self, wire_type: u32) -> bool {
         let as_message = matches!(wire_type, wire::LENGTH | wire::START_GROUP);
         let as_scalar = |single| wire_type == single || self.repeated && wire_type == wire::LENGTH;

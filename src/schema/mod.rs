@@ -48,11 +48,11 @@ use crate::base::text;
 /// Tables are built on first use and kept, so reuse one `Schema` for many inputs.
 #[derive(Debug, Default)]
 pub struct Schema {
-    /// The user's descriptor sets, encoded and sound.
+    /// The user's descriptor sets, encoded. Each is well formed (see `descriptor::is_sound_set`).
     sets: Vec<Vec<u8>>,
     missing_imports: Vec<String>,
     files_read: Vec<PathBuf>,
-    /// The full name of the type that the schema was made from, if it was made from one.
+    /// The default root type, if the schema was made from a prost-reflect `MessageDescriptor`.
     pub(crate) root_type: Option<String>,
     own: OnceLock<OwnTypes>,
     /// Every built-in schema, extended by the user's files.
@@ -166,8 +166,8 @@ impl Schema {
     }
 
     /// The user's types that the `indexes` of a Confluent header may mean. `[1, 0]` is the first
-    /// message nested in the second message of a file. The header does not say which file, so each
-    /// one is tried that no other imports.
+    /// message nested in the second message of a file. The header does not say which file, so every
+    /// file that no other file imports is tried.
     pub(crate) fn own_types_at(&self, indexes: &[u64]) -> Vec<Root> {
         let files = || self.own_sets().flat_map(|encoded| Descriptor(encoded).all(set::FILE));
         let imported: AHashSet<_> =
@@ -214,7 +214,7 @@ impl Schema {
     }
 
     /// Every built-in schema, extended by the user's files. The user's types join the first of the
-    /// [`builtin::RANKS`], so a short name means them before it means a type of a later rank.
+    /// [`builtin::RANKS`], so for a short name they win over the types of later ranks.
     fn everything(&self) -> &Arc<Definitions> {
         self.everything.get_or_init(|| {
             let mut sets = Vec::new();
@@ -291,9 +291,9 @@ impl Schema {
 
     /// One set of definitions that holds all the `named` roots, so that one plan can serve them.
     ///
-    /// `extended` is `None` if the run has no other roots. It is given if more may yet be detected,
-    /// and has the full names of the built-in roots that are detected even when the user has given
-    /// files, as Perfetto's `Trace` is.
+    /// `extended` is `None` if the run has no other roots. If more may yet be detected, it lists
+    /// the full names of the built-in roots that are detected even when the user has given files,
+    /// such as Perfetto's `Trace`.
     pub(crate) fn for_several(
         &self,
         named: &[Root],
@@ -308,7 +308,7 @@ impl Schema {
         if !self.has_own_files() {
             return self.everything().clone();
         }
-        // The user's files are the whole schema of their own roots, so only what they lack is added.
+        // The user's files come first. A built-in schema is added only for a root that they lack.
         let extended = extended.unwrap_or_default().iter().copied();
         let mut sets = self.own_and_well_known();
         for name in named.iter().map(|root| &**root.name()).chain(extended) {
@@ -348,18 +348,18 @@ fn roots(definitions: &Arc<Definitions>, ids: impl Iterator<Item = MessageId>) -
 /// The full name of the message at a path of `indexes` in the file that `proto` describes.
 fn full_name_at(proto: Descriptor, indexes: &[u64]) -> Option<String> {
     let mut name = str::from_utf8(proto.text(file::PACKAGE)).ok()?.to_owned();
-    let mut holder = proto;
+    let mut parent = proto;
     let mut list = file::MESSAGE;
     for &index in indexes {
-        holder = holder.all(list).nth(index.try_into().ok()?)?;
+        parent = parent.all(list).nth(index.try_into().ok()?)?;
         list = message::NESTED;
         name.push('.');
-        name.push_str(str::from_utf8(holder.text(NAME)).ok()?);
+        name.push_str(str::from_utf8(parent.text(NAME)).ok()?);
     }
     Some(name.trim_start_matches('.').to_owned())
 }
 
-/// A descriptor set without its compression, if it is a sound one.
+/// Decompresses a descriptor set if need be. Fails if the set is malformed or has no files.
 fn plain_descriptor_set(encoded: &[u8]) -> Result<Vec<u8>> {
     let invalid =
         |cause: Remark| Error::new(ErrorKind::Schema, remark!["not a descriptor set: ", cause]);

@@ -16,7 +16,8 @@ impl TryFrom<&DescriptorPool> for Schema {
     }
 }
 
-/// The types of a message's pool. A new [`Profiler`](crate::Profiler) has that message as its root type.
+/// The types of a message's pool. A new [`Profiler`](crate::Profiler) has that message as its root
+/// type.
 impl TryFrom<&MessageDescriptor> for Schema {
     type Error = Error;
 

@@ -1,5 +1,6 @@
-//! The layout of every JSON document: a line for each key and for each row of a table, so that
-//! saved reports compare well as text. Strings are made harmless in a terminal or a log.
+//! The layout of every JSON document: a line for each top-level key and for each row of a table, so
+//! that saved reports diff well as text. A table is an array under a top-level key, and its rows
+//! are the objects in it. Strings are made harmless in a terminal or a log.
 
 use std::cell::Cell;
 use std::io::{self, Write};
@@ -20,7 +21,8 @@ pub fn write(document: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
-/// A table whose rows are made while they are written, since deep paths are long.
+/// A table whose rows are made while they are written, to save memory, since deep paths are long.
+/// It can be serialized only once. The `Cell` lets `serialize` take the iterator through `&self`.
 pub struct LazyRows<'r, T>(Cell<Option<Box<dyn Iterator<Item = T> + 'r>>>);
 
 impl<'r, T> LazyRows<'r, T> {

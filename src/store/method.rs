@@ -14,17 +14,18 @@ use crate::profile::Profile;
 pub struct Method {
     /// The options that shape paths. Their `external` is ignored in favour of the next field.
     pub options: PathOptions,
-    /// Whether external data counts. It is `None` if that makes no difference, and then fits either.
+    /// Whether external data counts. `None` means that it makes no difference, and fits either.
     pub external: Option<bool>,
     pub cost: Option<Cost>,
     /// What was compressed as one. `None` fits any unit.
     pub unit: Option<CostUnit>,
-    /// Each pair is the index of an outer key and of a key whose values lie in its values. The
-    /// options cannot tell that order for keys that split several types.
+    /// Pairs `(outer, inner)` of indexes into `options.by`: rows of the key `inner` lie directly
+    /// beneath rows of `outer`. The options cannot tell that order for keys that split several
+    /// types.
     pub nesting: BTreeSet<(u16, u16)>,
 }
 
-/// What a message calls the root type of a result.
+/// The root type of a result, as shown in errors.
 pub fn type_or_raw(root: Option<&str>) -> Remark {
     match root {
         Some(name) => name.into(),
@@ -67,8 +68,8 @@ impl Method {
         Self { cost: None, unit: None, ..self }
     }
 
-    /// An error unless a result with this method compares with one that has the `other`.
-    /// `other_name` is what the error calls that one.
+    /// An error unless a result with this method is comparable with one that has the `other`
+    /// method. `other_name` is the name of that other result in the error.
     pub fn require_match(&self, other: &Self, other_name: &str) -> Result<()> {
         let own_settings = self.settings_beside(other);
         let other_settings = other.settings_beside(self);
@@ -99,7 +100,8 @@ impl Method {
         Ok(())
     }
 
-    /// The settings of the method, without those that cannot set it apart from the `other`.
+    /// The method's settings as text, which `require_match` both compares and shows. `external` and
+    /// `unit` appear only if they clash with those of `other`, since `None` fits any value.
     fn settings_beside(&self, other: &Self) -> Remark {
         let mut settings = self.options.settings();
         if clash(self.external, other.external) {

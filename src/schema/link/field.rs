@@ -15,7 +15,7 @@ pub fn oneof_names(message: Descriptor) -> Arc<[Arc<str>]> {
     message.all(message::ONEOF).map(|oneof| identifier(oneof.text(NAME)).into()).collect()
 }
 
-/// A field that waits until every type has its name.
+/// A field whose type is not resolved yet. That is done once all types have been declared.
 pub struct DeclaredField<'a> {
     pub descriptor: Descriptor<'a>,
     /// The owner is `None` for an extension.
@@ -70,7 +70,7 @@ impl<'a> FieldDescriptor<'a> {
         stated
     }
 
-    /// The kind is `None` if the descriptor gives no type at all.
+    /// Returns `None` if the descriptor gives no type at all.
     fn kind(&self, definitions: &Definitions, scope: &str) -> Option<Kind> {
         if let Some(scalar) = self.scalar
             && !matches!(scalar, Scalar::Message | Scalar::Group | Scalar::Enum)
@@ -147,7 +147,7 @@ pub fn define_field(
 
     let syntax = stated.syntax(declared.syntax);
 
-    // proto3 gives each optional field a oneof of its own, which nobody has written.
+    // protoc wraps each optional field of proto3 in a synthetic oneof, which is not shown.
     let is_proto3_optional = stated.proto3_optional == Some(true) && !syntax.has_edition;
     let oneof = match stated.oneof_index {
         Some(index) if !is_proto3_optional => oneofs.get(index).cloned(),
@@ -158,7 +158,8 @@ pub fn define_field(
     } else {
         stated.json_name.map(|name| String::from_utf8_lossy(name).into())
     };
-    // The owner of a built-in field is still being linked, and cannot be asked for its name.
+    // An ordinary field's scope is its owner's name. `definitions[owner]` must not be used for it:
+    // a built-in owner is being linked right now, and indexing would try to link it again.
     let owner_name = if is_extension { definitions[owner].full_name.clone() } else { scope };
     let field = Field {
         oneof,
@@ -188,7 +189,7 @@ fn resolve(definitions: &Definitions, scope: &str, name: &[u8]) -> Option<TypeId
             .or_else(|| lookup(&dotted_identifier(full_name)));
     }
     let name = dotted_identifier(name);
-    // A real scope has at most `MAX_NESTING` parts of a package, and as many messages.
+    // A valid scope has at most `MAX_NESTING` package parts, and as many nested messages.
     for scope in scopes_outwards(scope).take(2 * descriptor::MAX_NESTING) {
         if let Some(found) = lookup(&format!("{scope}.{name}")) {
             return Some(found);

@@ -1,8 +1,8 @@
-//! The one normalising step: encoded descriptor sets in, sound tables out.
+//! Linking: turning encoded descriptor sets into consistent tables. Every schema goes through here.
 //!
-//! Types are found by their full names alone, never by files or imports. So sets may repeat, overlap,
-//! come in any order, lack imports or use editions. Definitions of one name merge, and the first
-//! field of each number wins. Nothing here can fail.
+//! Types are found by their full names alone, never by files or imports. So sets may repeat,
+//! overlap, come in any order, lack imports or use editions. Definitions of one name merge, and the
+//! first field of each number wins. Nothing here can fail.
 
 mod deferred;
 mod field;
@@ -33,10 +33,10 @@ pub mod message_set {
 /// About what a type or a field takes in the tables, beyond its names.
 const DEFINITION_BYTES: usize = 300;
 
-/// A sound descriptor set.
+/// A descriptor set that is sound, which means that it passes `descriptor::is_sound_set`.
 #[derive(Clone, Copy)]
 pub enum SetToLink<'a> {
-    /// An encoded set.
+    /// An encoded set of the user's.
     Own(&'a [u8]),
     BuiltIn(&'static [BuiltInType]),
 }
@@ -45,9 +45,10 @@ pub enum SetToLink<'a> {
 struct SourceFile<'a> {
     name: Arc<str>,
     syntax: Syntax,
-    /// The line of each definition, by its encoded path in the descriptor.
+    /// The line of each definition, by its `SourceCodeInfo` path. Such a path is a field number and
+    /// an index for each level of the descriptor, encoded as varints.
     lines: AHashMap<&'a [u8], u32>,
-    /// The encoded path of the definition that is being read.
+    /// The path of the definition that is being read. It stays empty if there are no `lines`.
     location: Vec<u8>,
 }
 
@@ -56,15 +57,16 @@ impl<'a> SourceFile<'a> {
         Self { name, syntax, lines, location: Vec::new() }
     }
 
-    /// Runs `read` on each definition in the list `number` of `holder`, with its location set.
+    /// Calls `read` on each element of the repeated field `number` of `parent`, with `location` set
+    /// to that element's path.
     fn each<'d>(
         &mut self,
-        holder: &DescriptorParts<'d>,
+        parent: &DescriptorParts<'d>,
         number: u32,
         mut read: impl FnMut(&mut Self, Descriptor<'d>) -> Option<()>,
     ) -> Option<()> {
         let outer = self.location.len();
-        for (index, definition) in (0..).zip(holder.list(number)) {
+        for (index, definition) in (0..).zip(parent.list(number)) {
             if !self.lines.is_empty() {
                 wire::put_varint(number.into(), &mut self.location);
                 wire::put_varint(index, &mut self.location);
@@ -86,7 +88,7 @@ struct Linker<'d, 'a> {
 
 impl Definitions {
     /// Adds the files of sound descriptor `sets`. A type that is already defined keeps its id and
-    /// its fields, and may gain more. Returns how many types there were after each set.
+    /// its fields, and may gain more. Returns the number of message types after each set.
     pub(super) fn link<'a>(&mut self, sets: impl IntoIterator<Item = SetToLink<'a>>) -> Vec<usize> {
         let mut linker = Linker::new(self, usize::MAX);
         let mut counts = Vec::new();
@@ -101,8 +103,8 @@ impl Definitions {
         counts
     }
 
-    /// Like [`Self::link`], for sets from anywhere. It passes over those that are not sound, stops
-    /// when the tables have grown by about `max_bytes`, and says whether it added everything.
+    /// Like [`Self::link`], for untrusted sets. It skips those that are not sound, stops when the
+    /// tables have grown by about `max_bytes`, and returns whether it added everything.
     pub fn link_within<'a>(
         &mut self,
         sets: impl Iterator<Item = &'a [u8]>,
@@ -125,7 +127,7 @@ impl<'d, 'a> Linker<'d, 'a> {
         Self { definitions, declared: Vec::new(), room }
     }
 
-    /// Takes the room for one definition that has this much text.
+    /// Subtracts one definition with this much text from `room`. Returns `None` if that uses it up.
     fn take_room(&mut self, text_bytes: usize) -> Option<()> {
         self.room = self.room.saturating_sub(DEFINITION_BYTES + text_bytes);
         if self.room == 0 { None } else { Some(()) }
@@ -154,6 +156,7 @@ impl<'d, 'a> Linker<'d, 'a> {
             }
             // Several built-in schemas may import the same one.
             Some(TypeId::Message(id)) if self.definitions.is_built_in(id) => {}
+            // The user's files define this name too, so the built-in fields are merged into theirs.
             Some(_) => {
                 let file_name = listed.file.name.into();
                 let mut source = SourceFile::new(file_name, listed.file.syntax, AHashMap::new());
@@ -232,7 +235,7 @@ impl<'d, 'a> Linker<'d, 'a> {
         Some(())
     }
 
-    /// Adds an enum, or its values to the one of the same name, unless a message has taken the name.
+    /// Adds an enum, or adds its values to the enum of that name, unless a message has the name.
     fn merge_enum(&mut self, enumeration: Enumeration) {
         match self.definitions.type_named(&enumeration.full_name) {
             None => self.definitions.add_enum(enumeration),
@@ -244,17 +247,18 @@ impl<'d, 'a> Linker<'d, 'a> {
         }
     }
 
-    /// Declares the fields in the `list` of `holder`. Without an `owner`, they are extensions.
+    /// Declares the fields that the repeated field `list` of `parent` describes. Without an
+    /// `owner`, they are extensions.
     fn declare_fields(
         &mut self,
         owner: Option<MessageId>,
         scope: &Arc<str>,
-        holder: &DescriptorParts<'a>,
+        parent: &DescriptorParts<'a>,
         list: u32,
         source: &mut SourceFile,
     ) -> Option<()> {
-        let oneofs = if owner.is_some() { oneof_names(holder.whole) } else { Arc::default() };
-        source.each(holder, list, |source, descriptor| {
+        let oneofs = if owner.is_some() { oneof_names(parent.whole) } else { Arc::default() };
+        source.each(parent, list, |source, descriptor| {
             // The scope's length is charged too, for the time that it takes to seek the field's
             // type from that scope outwards.
             self.take_room(descriptor.0.len() + scope.len())?;
@@ -271,7 +275,7 @@ impl<'d, 'a> Linker<'d, 'a> {
         })
     }
 
-    /// Spells out the group that a MessageSet has on the wire but not in its descriptor.
+    /// Defines the item group that a MessageSet has on the wire but not in its descriptor.
     fn define_message_set_item(&mut self, set: MessageId, file: &Arc<str>) {
         let set_name = self.definitions[set].full_name.clone();
         let item_name = qualified(&set_name, b"MessageSetItem");
@@ -308,7 +312,7 @@ impl<'d, 'a> Linker<'d, 'a> {
     }
 }
 
-/// The line, from 1, of each definition in a file, by its encoded path in the descriptor.
+/// The line, from 1, of each definition in a file, by its encoded `SourceCodeInfo` path.
 fn lines_of<'a>(file: &DescriptorParts<'a>) -> AHashMap<&'a [u8], u32> {
     let mut lines = AHashMap::new();
     for info in file.list(file::SOURCE_INFO) {

@@ -18,7 +18,7 @@ use crate::base::text;
 /// The `.proto` files that have been parsed, with all that they import.
 #[derive(Default)]
 pub struct Sources {
-    /// Each is named by its path, and so is each import that was found.
+    /// The `name` of each is its path. Each import that was found is rewritten to such a path too.
     pub files: Vec<FileDescriptorProto>,
     /// The files on disk, in the order of `files`. It is empty for files that are in memory.
     pub paths: Vec<PathBuf>,
@@ -40,15 +40,16 @@ impl Sources {
         index
     }
 
-    /// The well-known types are built in, so their files are never missed.
+    /// Records an import that was not found. The well-known types are built in, so never missing.
     fn note_missing(&mut self, import: &String) {
         if !import.starts_with("google/protobuf/") && !self.missing_imports.contains(import) {
             self.missing_imports.push(import.clone());
         }
     }
 
-    /// Lists the files that `roots` stand for. Returns the folders in which to seek imports:
-    /// `includes`, then the roots that are folders, and then the folders of the other roots.
+    /// Adds to `paths` the files in `roots`, and those beneath any folder in it. Returns the
+    /// folders in which to seek imports: `includes`, then the roots that are folders, and then the
+    /// folders of the other roots.
     fn add_roots(&mut self, roots: &[PathBuf], includes: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let mut folders = includes.to_vec();
         let mut parents = Vec::new();
@@ -75,8 +76,8 @@ impl Sources {
         Ok(folders)
     }
 
-    /// Lists the `imports` of the file at `path`, and rewrites each as the path at which it lies.
-    /// Returns the index of each, or `None` for one that is not found.
+    /// Finds the `imports` of the file at `path`, adds them to `paths`, and rewrites each to its
+    /// path. Returns the index of each in `paths`, or `None` for one that is not found.
     fn add_imports(
         &mut self,
         path: &Path,
@@ -86,17 +87,17 @@ impl Sources {
         let absolute = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         // After the given folders, an import is sought in the file's own folder, in those above it,
         // and last in the working folder.
-        let mut places = Vec::from_iter(folders.iter().map(PathBuf::as_path));
-        places.extend(path.parent());
-        places.extend(absolute.ancestors().skip(1));
-        places.push(Path::new(""));
+        let mut search_path = Vec::from_iter(folders.iter().map(PathBuf::as_path));
+        search_path.extend(path.parent());
+        search_path.extend(absolute.ancestors().skip(1));
+        search_path.push(Path::new(""));
         // A file cannot import itself, so a file of its name in another folder is meant.
-        let is_other_file = |place: &PathBuf| {
-            place.is_file() && place.canonicalize().is_ok_and(|real| real != absolute)
+        let is_other_file = |found: &PathBuf| {
+            found.is_file() && found.canonicalize().is_ok_and(|real| real != absolute)
         };
         let mut indexes = Vec::new();
         for import in imports {
-            let found = places.iter().map(|folder| folder.join(&import)).find(is_other_file);
+            let found = search_path.iter().map(|folder| folder.join(&import)).find(is_other_file);
             let index = found.map(|path| self.index_of(path));
             match index {
                 Some(index) => *import = self.paths[index].to_string_lossy().into(),
@@ -108,23 +109,23 @@ impl Sources {
     }
 }
 
-/// Parses files that are in memory. Several may have one name, and none need define a message, since
-/// more may be added later.
+/// Parses files that are in memory. Several may have one name, and none need define a message,
+/// since more may be added later.
 pub fn of_texts(texts: &[(String, Vec<u8>)]) -> Result<Sources> {
     let names = Vec::from_iter(texts.iter().map(|(name, _)| Path::new(name)));
     let mut sources = Sources::default();
     let mut imports = Vec::new();
-    for (own, (name, bytes)) in texts.iter().enumerate() {
+    for (importer, (name, bytes)) in texts.iter().enumerate() {
         let mut file = parse(name, bytes)?;
         let mut found = Vec::new();
         for import in &mut file.dependency {
-            let candidates = files_called(Path::new(import), own, &names);
+            let candidates = files_called(Path::new(import), importer, &names);
             if let [only] = candidates[..] {
                 import.clone_from(&texts[only].0);
                 found.push(Some(only));
                 continue;
             }
-            // The types that an unclear import was to give are sought in the whole schema.
+            // The import fits no file, or several. Its types are then sought in the whole schema.
             found.push(None);
             if candidates.is_empty() {
                 sources.note_missing(import);
@@ -137,16 +138,17 @@ pub fn of_texts(texts: &[(String, Vec<u8>)]) -> Result<Sources> {
     Ok(sources)
 }
 
-/// The indexes of the `names` that `import` may mean in the file at index `own`: the one beside that
-/// file, or else any whose name it ends with, or that ends with it.
-fn files_called(import: &Path, own: usize, names: &[&Path]) -> Vec<usize> {
+/// The indexes of the `names` that `import` may mean in the file at index `importer`. That is the
+/// file at the path `import` from the importer's folder, if there is one. Otherwise it is every
+/// name that ends with `import`, or that `import` ends with.
+fn files_called(import: &Path, importer: usize, names: &[&Path]) -> Vec<usize> {
     let mut candidates = Vec::new();
     for (index, name) in names.iter().enumerate() {
-        if index != own && (import.ends_with(name) || name.ends_with(import)) {
+        if index != importer && (import.ends_with(name) || name.ends_with(import)) {
             candidates.push(index);
         }
     }
-    let beside = names[own].with_file_name(import);
+    let beside = names[importer].with_file_name(import);
     if candidates.iter().any(|&index| names[index] == beside) {
         candidates.retain(|&index| names[index] == beside);
     }
@@ -162,7 +164,7 @@ pub fn read(roots: &[PathBuf], includes: &[PathBuf]) -> Result<Sources> {
     let mut sources = Sources::default();
     let folders = sources.add_roots(roots, includes)?;
     let mut imports = Vec::new();
-    // `paths` grows as imports are found. The next to read is the first that has no file yet.
+    // `paths` grows as imports are found. The next to read is the first that is not yet in `files`.
     while let Some(path) = sources.paths.get(sources.files.len()).cloned() {
         let bytes =
             std::fs::read(&path).map_err(|cause| Error::unreadable(path.display(), cause))?;

@@ -1,5 +1,5 @@
-//! Making type names full, by what each file imports. Names that this leaves as they are will be
-//! sought in the whole schema.
+//! Resolving the type names in fields to full names, among the types that each file imports. A name
+//! that is not found here stays as written, and the linker seeks it in the whole schema.
 
 use ahash::{AHashMap, AHashSet};
 use prost_types::{
@@ -11,7 +11,7 @@ use crate::schema::descriptor::scopes_outwards;
 /// The files that define each type, by its full name with a leading dot.
 type DefiningFiles = AHashMap<String, Vec<usize>>;
 
-/// `imports` has, for each import of each file, the index of the file if it was found.
+/// `imports[i][j]` is the index in `files` of import `j` of file `i`, or `None` if not found.
 pub fn resolve(files: &mut [FileDescriptorProto], imports: &[Vec<Option<usize>>]) {
     let scope_of = |file: &FileDescriptorProto| {
         file.package.as_ref().map(|package| format!(".{package}")).unwrap_or_default()
@@ -32,7 +32,7 @@ pub fn resolve(files: &mut [FileDescriptorProto], imports: &[Vec<Option<usize>>]
     }
 }
 
-/// The files whose types the file at `index` may name: itself, its imports, and their public imports.
+/// The files whose types file `index` may name: itself, its imports, and their public imports.
 fn visible_files(
     index: usize,
     files: &[FileDescriptorProto],

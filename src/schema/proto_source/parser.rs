@@ -25,7 +25,7 @@ struct Parser<'s> {
     path: Vec<i32>,
     /// The line of each field so far.
     locations: Vec<Location>,
-    /// What a file with an edition says about all its fields.
+    /// The file's own options, such as an edition's features. They are the defaults for its fields.
     file_options: EncodingOptions,
 }
 
@@ -44,8 +44,8 @@ fn without_quotes(token: &str) -> &str {
     if token.starts_with(['"', '\'']) { &token[1..token.len() - 1] } else { token }
 }
 
-/// The value of the option that comes next in `tokens`, whose name is one word. Adjacent strings
-/// are one, and escapes stay as they are written.
+/// The value in `name = value`, which comes next in `tokens` and so begins two tokens ahead.
+/// Adjacent strings are joined, and escapes stay as they are written.
 fn value_of_next_option(tokens: &Tokens) -> String {
     let after_name = (2..).map(|ahead| tokens.peek(ahead));
     let value = after_name.take_while(|token| !["", ",", "]", ";"].contains(token));
@@ -58,7 +58,7 @@ fn without_escapes(written: &str) -> Option<String> {
 }
 
 impl EncodingOptions {
-    /// Notes the option that comes next in `tokens`, if it is one of these. It moves past nothing.
+    /// Records the option that comes next in `tokens`, if it is one of these. It consumes no token.
     fn note(&mut self, tokens: &Tokens) {
         match [0, 1, 2, 3, 4].map(|ahead| tokens.peek(ahead)) {
             ["features", ".", name, "=", value] => self.note_feature(name, value),
@@ -81,8 +81,8 @@ impl EncodingOptions {
         }
     }
 
-    /// Notes the features in `features = { name: VALUE }`, which comes next in `tokens`. Inner braces
-    /// hold those of one programming language.
+    /// Records the features in `features = { name: VALUE }`, which comes next in `tokens`. Nested
+    /// braces hold the features of one programming language, and are ignored.
     fn note_features_in_braces(&mut self, tokens: &Tokens) {
         let mut depth = 0;
         for ahead in 2.. {
@@ -99,7 +99,7 @@ impl EncodingOptions {
     }
 
     /// Writes these options into the descriptor of a `field`. prost-types has no features, so those
-    /// of an edition are put as older syntaxes put them.
+    /// of an edition are written as the older `proto3_optional` and `packed`.
     fn apply_to(&self, field: &mut FieldDescriptorProto) {
         field.proto3_optional = self.has_presence;
         if self.is_packed.is_some() {
@@ -134,7 +134,8 @@ impl Scope {
         Ok(())
     }
 
-    /// A number that means two things would give a field the wrong name.
+    /// Refuses field numbers that are out of range, reserved or used twice. A number that means two
+    /// things would give a field the wrong name.
     fn check_numbers(&self) -> Parsed<()> {
         let mut numbers = AHashSet::new();
         let reserved = &self.message.reserved_range;
@@ -163,7 +164,7 @@ pub fn parse(source: &str) -> Parsed<FileDescriptorProto> {
     if file.syntax() != "editions" {
         return Ok(file);
     }
-    // The features of a file also hold for the fields before them, so it is read again with them.
+    // A file's features also apply to the fields above them, so it is parsed again with them known.
     Parser::new(source, parser.file_options)?.file()
 }
 
@@ -284,7 +285,7 @@ impl<'s> Parser<'s> {
         self.tokens.skip_past(";")
     }
 
-    /// Reads any options in brackets, and returns them on top of those of the file.
+    /// Reads any options in brackets, and returns the file's options as overridden by them.
     fn listed_options(&mut self) -> Parsed<EncodingOptions> {
         let mut stated = self.file_options.clone();
         if !self.tokens.accept("[") {
@@ -302,7 +303,7 @@ impl<'s> Parser<'s> {
     fn message(&mut self, name: &str, outer: &mut Scope) -> Parsed<()> {
         let line = self.tokens.line();
         outer.add_name(name, line)?;
-        // The path has two entries for each level.
+        // The path has two entries for each level, so messages nest about `MAX_NESTING / 2` deep.
         if self.path.len() > MAX_NESTING {
             return Err(Mistake { line, cause: "messages are nested too deeply".into() });
         }
@@ -346,8 +347,8 @@ impl<'s> Parser<'s> {
         Ok(())
     }
 
-    /// Reads the rest of a statement that may list ranges, such as `2, 9 to 11;`. Their ends come
-    /// out exclusive.
+    /// Reads the rest of a statement that may list ranges, such as `2, 9 to 11;`. The returned ends
+    /// are exclusive, so `9 to 11` ends at 12.
     fn ranges(&mut self) -> Parsed<Vec<ReservedRange>> {
         let tokens = &mut self.tokens;
         let mut ranges = Vec::new();
@@ -482,7 +483,7 @@ impl<'s> Parser<'s> {
     }
 }
 
-/// A field of the type that is written so: a keyword such as `int32`, or the name of a type.
+/// A field with only its type set. `type_name` is a keyword such as `int32`, or the name of a type.
 fn typed(type_name: String) -> FieldDescriptorProto {
     let mut field = FieldDescriptorProto::default();
     let is_lowercase = !type_name.contains(char::is_uppercase);

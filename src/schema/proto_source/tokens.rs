@@ -1,9 +1,10 @@
-//! The words, strings and marks of a `.proto` file.
+//! The tokenizer for `.proto` files: words, strings and punctuation.
 
 use crate::base::text;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
+/// A syntax error.
 pub struct Mistake {
     pub line: usize,
     pub cause: String,
@@ -13,7 +14,7 @@ pub type Parsed<T> = Result<T, Mistake>;
 
 /// A cursor over the tokens. A string keeps its quotes, and past the end a token is empty.
 pub struct Tokens<'s> {
-    /// Each token has its line.
+    /// The text of each token, and its line number from 1.
     tokens: Vec<(&'s str, usize)>,
     next: usize,
 }
@@ -121,7 +122,7 @@ impl<'s> Tokens<'s> {
         Err(self.unexpected("a number of 32 bits"))
     }
 
-    /// Adjacent strings are one. Escapes stay as they are written.
+    /// Reads a string, without its quotes. Adjacent strings are joined. Escapes stay as written.
     pub fn string(&mut self) -> Parsed<String> {
         let mut parts = Vec::new();
         while self.peek(0).starts_with(['"', '\'']) {
@@ -147,8 +148,8 @@ impl<'s> Tokens<'s> {
                 "{" | "[" | "(" => depth += 1,
                 "}" | "]" | ")" if depth > 0 => depth -= 1,
                 "" | "}" | "]" | ")" => return Err(self.unexpected(&format!("'{end}'"))),
-                // A statement's own `=` has been read. Another means that a `;` is missing, and
-                // skipping on would swallow the next field.
+                // The caller has already read the statement's `=`. A second one means that a `;` is
+                // missing, and skipping on would swallow the next field.
                 "=" if depth == 0 && end == ";" => return Err(self.unexpected("';'")),
                 _ => {}
             }

@@ -113,7 +113,8 @@ impl From<&TraceSummary> for TraceKeys {
 }
 
 impl TraceKeys {
-    /// The summary that these keys were written from. Only `files` has the time that the data covers.
+    /// The summary that these keys were written from. They lack `covered_nanos`, so that is
+    /// computed from `files`.
     pub fn summary(self, files: &[FileFacts]) -> TraceSummary {
         let buffers = self.buffers.into_iter().map(|row| BufferUse {
             size_bytes: row.size_bytes,
@@ -143,7 +144,7 @@ pub struct FieldRow {
     pub max: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compressed_bytes: Option<u64>,
-    /// The key of a value, in a report that has several.
+    /// The `--by` key that this row is a value of. It is set only if there are several keys.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
 }

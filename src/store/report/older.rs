@@ -1,12 +1,13 @@
-//! Filling in what a report leaves unsaid, most of all one that an earlier release wrote. After
-//! this, no other code needs to know how old a report is.
+//! Filling in what a report omits, especially a report from an earlier release. After this, no
+//! other code needs to know how old a report is.
 
 use crate::base::path::EXTERNAL;
 use crate::count::plan::{ANY, FILE_KEY};
 use crate::input::FileFacts;
 use crate::profile::{Profile, ROOT, RowId, TypeKind};
 
-/// The one name for several keys whose values cannot be told apart.
+/// The name that replaces all keys of an old report that has several, but does not say which row
+/// belongs to which.
 const ALL_KEYS: &str = "value";
 
 /// Before reports had `has_external_data`, a warning with these words was the only sign of external
@@ -36,7 +37,8 @@ pub fn add_missing_files(profile: &mut Profile) {
     profile.lists_files = false;
 }
 
-/// Gives each value its key. A report names none if it has only one, and at first it never did.
+/// Sets the `key` of each row that is a value of a split. A report omits it if there is only one
+/// key, and the oldest reports always omit it.
 pub fn add_missing_keys(profile: &mut Profile) {
     let field_keys = profile.options.field_keys().count();
     if field_keys == 0 || profile.rows.iter().any(|row| row.key.is_some()) {
@@ -53,7 +55,8 @@ pub fn add_missing_keys(profile: &mut Profile) {
     }
 }
 
-/// Whether the row `id` is a value of a key, rather than a file or a type.
+/// Whether the row `id` is a value of a `--by` key that is still to be set. Rows for files and for
+/// types are values too, but need none.
 fn lacks_key(profile: &Profile, id: RowId) -> bool {
     let row = &profile.rows[id];
     let parent = &profile.rows[row.parent];

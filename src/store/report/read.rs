@@ -100,7 +100,7 @@ fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
         payloads: Histogram::known_by(figures),
         child_headers: Histogram::default(),
     });
-    // A tool may have sorted the rows. A parent's path is always shorter than those of its children.
+    // A tool may have reordered the rows. Sorting by length puts each parent before its children.
     let mut table = Vec::from_iter(&report.fields);
     table.sort_by_key(|row| row.path.len());
     let mut by_label = AHashMap::new();
@@ -117,12 +117,13 @@ fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
         let key = report.options.by.iter().position(|key| Some(key) == stored.key.as_ref());
         let mut data = data_of(stored, &label, &rows[parent]);
         data.key = key.and_then(|key| key.try_into().ok());
-        // A row begins as opaque, and its children show what it holds. Values outrank fields.
+        // A row begins as `Opaque`, and its children show what it holds. In the order of `Content`,
+        // `Values` is above `Fields`, so it wins if there are children of both kinds.
         let content =
             if matches!(label, Label::Value(_)) { Content::Values } else { Content::Fields };
         rows[parent].content = rows[parent].content.max(content);
-        // An unknown number has a row for each of its wire types. Only a message can be the parent
-        // of later rows, so that one takes the path.
+        // An unknown field has a row for each of its wire types, all with one path. Only a message
+        // can have children, so `by_label` must lead to that row.
         let is_message = data.is_unnamed_message();
         let id = rows.push(parent, label.clone(), data);
         let row_at_path = by_label.entry((parent, label)).or_insert(id);
@@ -139,8 +140,8 @@ fn data_of(stored: &FieldRow, label: &Label, parent: &PathData) -> PathData {
         Label::Value(_) => parent.origin.clone(),
         Label::Field(name) if name.starts_with('(') => Origin::Extra,
         Label::Field(name) if name.parse::<u32>().is_ok() => Origin::Unknown,
-        // A report gives only the name and the owner of a field, so the rest is a filler. The row
-        // has the true type, and no `field_number`.
+        // A report gives only the name and the owner of a field, so its number and kind here are
+        // placeholders. The row has the true type, and no `field_number`.
         Label::Field(name) => {
             let owner = parent.type_name.clone();
             let field = Field::plain(owner, name.clone(), 0, Kind::Scalar(Scalar::Bytes));
@@ -160,7 +161,7 @@ fn data_of(stored: &FieldRow, label: &Label, parent: &PathData) -> PathData {
     }
 }
 
-/// The sort of the type that a report calls `name`.
+/// The kind of the type that a report calls `name`.
 fn type_kind_of(name: &str) -> TypeKind {
     match name {
         "" => TypeKind::Several,
@@ -185,7 +186,8 @@ fn cut(rows: &mut PathTree<PathData>, depth: usize) {
             row.count = 0;
             row.bytes = 0;
         } else if segments[id] == depth {
-            // The type of an `Any` is a value only where its payload can be entered.
+            // Values add no segment, so a split at this depth stays. But a walk splits an `Any` by
+            // its payload's type only where it can enter the payload, so that split goes.
             if row.content == Content::Fields || &*row.type_name == ANY {
                 row.content = Content::Opaque;
             }

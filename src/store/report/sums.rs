@@ -1,4 +1,4 @@
-//! Making sure that the rows of a report add up. One that was edited, or merged as text, could
+//! Checking that the rows of a report add up. A report that was edited, or merged as text, could
 //! otherwise be a baseline that lets any growth pass.
 
 use ahash::AHashMap;
@@ -8,19 +8,19 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::path::Label;
 use crate::profile::{Origin, PathData, PathTree, ROOT};
 
-/// The rows at one path, which has several if it occurs with several types.
+/// Sums over the rows of one path. A path has several rows if it occurs with several types.
 #[derive(Clone, Copy, Default)]
 struct PathSums {
-    /// The sizes of the rows, without those of an unknown number that cannot have children.
+    /// The sizes of those rows. Rows of an unknown field that are not messages are left out.
     bytes: u64,
     payload_bytes: u64,
-    /// The sizes of the children that are values, and of those that are fields.
+    /// The bytes of the children that are values, and of those that are fields.
     values: u64,
     fields: u64,
 }
 
 impl PathSums {
-    /// Whether the children hold just the bytes that their parents say.
+    /// Whether the children add up to their parent: values to its bytes, and fields to its payload.
     fn add_up(self) -> bool {
         match (self.values, self.fields) {
             (0, 0) => true,
@@ -51,7 +51,8 @@ pub fn require_small(report: &Report<Vec<FieldRow>>) -> Result<()> {
     Ok(())
 }
 
-/// An error unless every byte of a whole `report`, whose table has become `rows`, is counted once.
+/// An error unless every byte of `report` is counted once. The report must not be partial, and
+/// `rows` is its table as a tree.
 pub fn require_sums(report: &Report<Vec<FieldRow>>, rows: &PathTree<PathData>) -> Result<()> {
     // The sums of a path are kept at the first of its rows.
     let mut first_at_path = vec![ROOT];

@@ -1,5 +1,6 @@
-//! Giving one row to a saved profile that was not split by file, as if it were one file. Its files
-//! that are not protobuf, called the others here, keep a row each.
+//! Adding a saved profile that was not split by file to a run that is. All its messages get one
+//! row, as if they were one file. Its files that are not protobuf, called the others here, get a
+//! row each.
 
 use ahash::AHashMap;
 
@@ -14,8 +15,9 @@ use crate::input::recording::Recording;
 use crate::profile::TraceSummary;
 
 impl Saved {
-    /// Splits the profile by file, unless it is. All its messages become one file, which has the
-    /// names of `own`. A file that is not protobuf stays one, and lies under that name as in a folder.
+    /// Splits the profile by file, unless it already is. `own` is the saved profile's own file. If
+    /// that is `a.sizes`, all messages become the file `a.sizes`, and a `README` becomes
+    /// `a.sizes/README`.
     pub fn split_by_file(&mut self, own: &FileFacts) -> Result<()> {
         let profile = &mut self.profile;
         let options = profile.options.get_or_insert_default();
@@ -73,7 +75,7 @@ fn take_sizes_of_others(profile: &mut SavedProfile) -> AHashMap<u64, u64> {
     pairs.iter().map(|&[size, count]| (size, count)).collect()
 }
 
-/// Takes one file of this `size` out of `counts`, and says whether there was one.
+/// Decrements the count of files of this `size`. Returns false if there are none left.
 fn take_one(counts: &mut AHashMap<u64, u64>, size: u64) -> bool {
     let Some(count @ 1..) = counts.get_mut(&size) else { return false };
     *count -= 1;
@@ -94,6 +96,7 @@ fn add_rows_of_others(profile: &mut SavedProfile, others: &[SavedFile]) -> Resul
             // Saved nodes are numbered from 1.
             parent: u32::try_from(index + 1).map_err(|_| corrupt())?,
             step: Some(SavedStep::Value(path::capped_value(&file.name).to_string())),
+            // A histogram as pairs of a size and its count.
             payloads: vec![file.total_bytes, 1],
             cost,
             ..SavedNode::default()
@@ -102,8 +105,8 @@ fn add_rows_of_others(profile: &mut SavedProfile, others: &[SavedFile]) -> Resul
     Ok(())
 }
 
-/// Moves `damage` to the one file that is left. Its offset still counts from the start of the input
-/// that it was found in, so the reason gains the path of that input.
+/// Moves `damage` to file 0, which now stands for all messages. Its offset still counts from the
+/// start of the input that it was found in, so the reason gains the path of that input.
 fn move_to_first_file(damage: &mut SavedDamage, paths: &[String]) -> Result<()> {
     let path = paths.get(damage.file as usize).ok_or_else(corrupt)?;
     damage.reason = format!("in {path}, {}", damage.reason);
@@ -111,7 +114,7 @@ fn move_to_first_file(damage: &mut SavedDamage, paths: &[String]) -> Result<()> 
     Ok(())
 }
 
-/// The sum of `files`, with the names of `own`. If one of them hides bytes, so does the sum.
+/// The sum of `files`, with the names of `own`. If any has unread or skipped bytes, so has the sum.
 fn as_one_file(own: &FileFacts, files: Vec<SavedFile>) -> SavedFile {
     let files = Vec::from_iter(files.into_iter().map(FileFacts::from));
     let mut sum =
@@ -140,7 +143,8 @@ fn as_one_recording(trace: TraceSummary) -> Recording {
         lost_events,
         ..Recording::default()
     };
-    // Traces that lost unlike shares of their data would give a wrong rate by their joint duration.
+    // `covered_nanos()` prefers the duration times the share of bytes kept, which is wrong for
+    // traces that lost different shares. Without a duration it uses `span_nanos`, which is right.
     if sum.covered_nanos() != covered_nanos {
         sum.nanos = None;
     }

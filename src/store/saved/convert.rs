@@ -72,7 +72,7 @@ impl From<SavedFile> for FileFacts {
                 0 => None,
                 2 => Some(WhyUnread::Codec),
                 3 => Some(WhyUnread::Text),
-                // A reason that a later release adds is no safer than an archive.
+                // 1 is an archive. A later release's code gets the same cautious treatment.
                 _ => Some(WhyUnread::Archive),
             },
             unknown_names: UnknownNames(saved.unknown_names),

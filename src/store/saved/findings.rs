@@ -14,9 +14,10 @@ use crate::count::tally::{
 };
 use crate::input::ArchiveFacts;
 
-/// Where the files and the nodes of one saved profile have gone in the merge.
+/// Maps the file indexes and node numbers of one saved profile to those of the merge.
 struct Renumbering<'n> {
     nodes: &'n [MergedNode],
+    /// The number of files that the merge had before this profile, and the number in this profile.
     earlier_files: usize,
     files: usize,
 }
@@ -134,7 +135,7 @@ impl Merger {
             if node.is_some_and(|node| open.header_bytes < self.tally[node].tag_bytes()) {
                 return Err(corrupt());
             }
-            // A header counts twice: in its own message, and among the headers of the one around it.
+            // A header counts twice: in its own message, and among its parent's child headers.
             self.count_toward_limit(&[open.header_bytes, open.header_bytes])?;
             self.count_toward_limit(&[open.payload_bytes, open.child_header_bytes])?;
             messages.push(OpenMessage {

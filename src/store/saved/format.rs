@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::input::files::BaselineRules;
 
+/// The version alone, which is decoded first, since a newer profile may not decode as a whole.
 #[derive(prost::Message)]
 pub struct SavedVersion {
     #[prost(uint32, tag = "1")]
@@ -81,7 +82,8 @@ pub struct SavedOptions {
     pub nesting: Vec<String>,
 }
 
-/// How saved profiles spell the value of a packet whose ftrace events have values of their own.
+/// How saved profiles spell `SPLIT_FURTHER_IN`, the value `(ftrace)` of a packet whose ftrace
+/// events have values of their own.
 pub const SAVED_FURTHER_IN: &str = "(split further in)";
 
 #[derive(prost::Message)]

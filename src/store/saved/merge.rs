@@ -45,7 +45,8 @@ pub struct Merger {
 /// Where a saved node has gone in the merge.
 #[derive(Clone, Copy)]
 pub(super) struct MergedNode {
-    /// Its own node or, if it lies beyond the depth, the node that holds it.
+    /// Its node in the merged tally or, if it lies beyond the depth, its last ancestor that has
+    /// one.
     pub node: NodeId,
     pub is_within_depth: bool,
     /// The number of fields in its path.
@@ -61,7 +62,7 @@ impl Merger {
         self.first.is_none()
     }
 
-    /// `name` is what errors call the profile.
+    /// Adds one saved profile. `name` is shown in errors.
     pub fn add(&mut self, name: &str, saved: Saved) -> Result<()> {
         let saved = saved.profile;
         // A profile of no inputs adds nothing, so its options do not matter.
@@ -81,8 +82,9 @@ impl Merger {
         self.add_findings(saved, &nodes)
     }
 
-    /// Adds a profile of files that are not protobuf, such as lie in any folder. No depth and no
-    /// key but `file` bears on those, so it takes the options of the earlier profiles.
+    /// Adds a profile that has only files that are not protobuf, such as a README beside saved
+    /// profiles. No depth and no key but `file` affects those, so it takes the earlier profiles'
+    /// options.
     pub fn add_other_files(&mut self, name: &str, mut saved: Saved) -> Result<()> {
         if let Some((_, Method { options, .. })) = &self.first
             && let Some(own) = &mut saved.profile.options
@@ -117,8 +119,8 @@ impl Merger {
         let cost =
             if saved_options.cost.is_empty() { None } else { Some(saved_options.cost.parse()?) };
         let external = if saved.external_located > 0 { Some(saved_options.external) } else { None };
-        // Units and nesting need not match: unlike units add up to `Mixed`, and the first nesting
-        // that is given wins.
+        // Units and nesting need not match: different units add up to `Mixed`, and the first
+        // nesting that is given wins.
         let method = Method { options, external, cost, unit: None, nesting: Default::default() };
         if self.first.is_none() {
             self.tally.findings.cost = cost.map(|cost| CostBasis { cost, unit });
@@ -136,7 +138,7 @@ impl Merger {
         Ok(())
     }
 
-    /// Adds `numbers` to the total of all that has been read, and refuses one that is too large.
+    /// Adds `numbers` to `total`. It is an error if that reaches `MAX_TOTAL`.
     pub(super) fn count_toward_limit(&mut self, numbers: &[u64]) -> Result<()> {
         self.add_to_total(numbers.iter().map(|&number| u128::from(number)).sum())
     }
@@ -154,6 +156,7 @@ impl Merger {
         let mut counts = Vec::new();
         for &[size, count] in flat.as_chunks().0 {
             if count > 0 {
+                // The `+ 1` adds the count itself to the total, besides the bytes.
                 self.add_to_total((u128::from(size) + 1).saturating_mul(count.into()))?;
                 counts.push((size, count));
             }
@@ -161,12 +164,13 @@ impl Merger {
         Ok(Histogram::new(counts))
     }
 
+    /// Adds `nodes` to the tally. The result is indexed by saved node number, where 0 is the root.
     fn add_nodes(&mut self, nodes: &[SavedNode]) -> Result<Vec<MergedNode>> {
         let mut merged =
             vec![MergedNode { node: NodeId::ROOT, is_within_depth: true, segments: 0 }];
         for saved in nodes {
             let parent = *merged.get(saved.parent as usize).ok_or_else(corrupt)?;
-            let here = self.place(parent, saved.step.as_ref().ok_or_else(corrupt)?)?;
+            let here = self.find_or_add(parent, saved.step.as_ref().ok_or_else(corrupt)?)?;
             merged.push(here);
             self.count_toward_limit(&[saved.cost, saved.header_bytes])?;
             self.tally.charge(here.node, saved.cost);
@@ -182,7 +186,7 @@ impl Merger {
     }
 
     /// Finds or makes the node that lies one `step` beneath `parent`.
-    fn place(&mut self, parent: MergedNode, step: &SavedStep) -> Result<MergedNode> {
+    fn find_or_add(&mut self, parent: MergedNode, step: &SavedStep) -> Result<MergedNode> {
         let step = match step {
             // At the last depth a payload is not entered, and so is not split by its type. The
             // sizes of each type then count at the parent itself.
@@ -249,8 +253,8 @@ impl Merger {
         Ok(())
     }
 
-    /// The plan and the tally that one walk over all their inputs would have had. A field that only
-    /// some of their schemas know gets its name in all of them.
+    /// The plan and the tally that one walk over the inputs of all the profiles would have given. A
+    /// field that only some of their schemas know gets its name in all of them.
     pub fn finish(self) -> Result<(Plan, Tally)> {
         let Self { mut tally, types, first, nesting, .. } = self;
         let (name, mut options) = match first {
@@ -289,8 +293,9 @@ impl Merger {
     }
 }
 
-/// Refutes each guess that has too many paths beneath it. It may have had few enough in each of the
-/// merged profiles.
+/// Refutes each guess that has too many paths beneath it, as a walk would. The sum can pass the
+/// limit although no single profile did. Children come after their parent, so the loop runs
+/// backwards.
 fn refute_wide_guesses(paths: &mut Paths) {
     let mut descendants = vec![0; paths.tally.node_count()];
     for id in paths.tally.ids_from(1).rev() {
@@ -303,8 +308,8 @@ fn refute_wide_guesses(paths: &mut Paths) {
     }
 }
 
-/// An error unless every byte of a merged `profile` is counted once. That fails if one saved profile
-/// had no type for a message that another one entered.
+/// An error unless every byte of a merged `profile` is counted once. That fails if one saved
+/// profile had no type for a message that another one entered.
 pub fn require_sums(profile: &Profile) -> Result<()> {
     let rows = &profile.rows;
     let file_bytes: u64 = profile.files.iter().map(|file| file.total_bytes).sum();

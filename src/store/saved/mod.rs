@@ -33,7 +33,7 @@ const VERSION: u32 = 1;
 /// One saved profile, decoded but not yet checked.
 pub struct Saved {
     profile: SavedProfile,
-    /// The hash of the bytes that it was decoded from.
+    /// The hash of the bytes that it was decoded from. It is 0 for a profile that `save` has made.
     hash: u64,
 }
 
@@ -50,8 +50,8 @@ fn undecodable(cause: impl std::fmt::Display) -> Error {
     invalid(format!("is corrupt ({cause})"))
 }
 
-/// An error if an encoded profile has more nodes than a walk can make, or than the memory holds. They
-/// are counted before they are decoded, since a node of two bytes takes over a hundred in memory.
+/// An error if an encoded profile has more nodes than a walk can make, or than fit in memory. They
+/// are counted before decoding, since a node of two bytes takes over a hundred in memory.
 fn require_few_nodes(encoded: &[u8]) -> Result<()> {
     let nodes = wire::fields(encoded).filter(|field| field.tag.number() == format::NODES).count();
     if nodes > MAX_NODES {
@@ -59,7 +59,7 @@ fn require_few_nodes(encoded: &[u8]) -> Result<()> {
             format!("this saved profile has more than {} paths", grouped(MAX_NODES as u64));
         return Err(Error::new(ErrorKind::Limit, message));
     }
-    // The decoded nodes are still held while the paths are made of them.
+    // Twice the room is needed, since the decoded nodes stay in memory while the paths are built.
     require_room_for_paths(2 * nodes)
 }
 
@@ -84,10 +84,12 @@ impl Saved {
             },
             None => Self::inflate(source, has_ending),
         };
+        // If reading the file failed, that error comes before any error from decoding it.
         stored.check()?;
         saved.map_err(|error| error.within(stored.name()))
     }
 
+    /// Reads the magic bytes and the one zstd frame after them. `has_ending` only adds to an error.
     fn inflate(mut file: impl io::BufRead, has_ending: bool) -> Result<Self> {
         let mut bytes = Vec::new();
         let failure = |cause: io::Error| match cause.kind() {

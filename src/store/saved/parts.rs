@@ -31,7 +31,8 @@ pub struct SeenProfiles {
 }
 
 impl SeenProfiles {
-    /// Notes the parts of `saved`, which lies at `path`. One that is no merge becomes its own part.
+    /// Records the parts of `saved`, which was read from `path`, and fails if one would count
+    /// twice. A profile that is not a merge gets itself as its only part.
     pub fn add(&mut self, path: &str, saved: &mut Saved) -> Result<()> {
         let parts = &mut saved.profile.merged_parts;
         let is_in_merge = !parts.is_empty();

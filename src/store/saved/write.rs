@@ -30,14 +30,14 @@ impl NodeNumbers {
         if let NodeNumber::Own(number) = self.0[node.index()] { Some(number) } else { None }
     }
 
-    /// The number of the saved node that holds the bytes of `node`.
-    fn holder(&self, node: NodeId) -> u32 {
+    /// The saved number of `node`, or of the refuted guess that it lies in.
+    fn enclosing(&self, node: NodeId) -> u32 {
         let (NodeNumber::Own(number) | NodeNumber::InRefuted(number)) = self.0[node.index()];
         number
     }
 
     fn damage(&self, place: Place, node: NodeId, reason: String) -> SavedDamage {
-        let node = self.holder(node);
+        let node = self.enclosing(node);
         SavedDamage { file: place.input as u32, offset: place.offset, node, reason, line: None }
     }
 
@@ -67,7 +67,7 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
     let findings = &paths.tally.findings;
     let mut overflow_values =
         Vec::from_iter(findings.overflow_values.iter().map(|value| SavedOverflowValue {
-            split: numbers.holder(value.split),
+            split: numbers.enclosing(value.split),
             text: value.text.to_string(),
             bytes: value.bytes,
             payloads: value.payloads.as_ref().map(flat).unwrap_or_default(),
@@ -76,7 +76,7 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
     let types =
         BTreeSet::from_iter(types(&paths).into_iter().map(|id| plan.definitions.excerpt(id)));
     let full_splits =
-        BTreeSet::from_iter(findings.full_splits.iter().map(|&split| numbers.holder(split)));
+        BTreeSet::from_iter(findings.full_splits.iter().map(|&split| numbers.enclosing(split)));
     let damage = findings.damage.iter().map(|damage| SavedDamage {
         line: damage.line,
         ..numbers.damage(damage.place, damage.holder, damage.reason.clone())
@@ -176,7 +176,7 @@ fn nodes(paths: &Paths) -> (Vec<SavedNode>, NodeNumbers) {
     (nodes, NodeNumbers(numbers))
 }
 
-/// The node `id`, whose parent has this number. A refuted guess is saved as the leaf that it is.
+/// The saved form of node `id`, under the saved node `parent`. A refuted guess is saved as a leaf.
 fn node(paths: &Paths, id: NodeId, parent: u32, sizes: &NodeSizes) -> SavedNode {
     let votes = paths.tally[id].votes;
     SavedNode {
@@ -211,16 +211,17 @@ fn step(paths: &Paths, id: NodeId) -> SavedStep {
     }
 }
 
-/// The types of the nodes and of the options, and those that the input's own descriptors build on.
+/// The message types to save: those of the nodes, those that the options name, and those that the
+/// input's own descriptors refer to.
 fn types(paths: &Paths) -> BTreeSet<MessageId> {
     let at_nodes = paths.tally.ids().filter_map(|id| paths[id].message);
     let built_on = types_built_on(&paths.plan.definitions, &paths.tally.findings.descriptor_sets);
     at_nodes.chain(paths.plan.named_types()).chain(built_on).collect()
 }
 
-/// The types of `definitions` that are reached through the fields that these descriptor `sets` add.
-/// They are saved even if no node has them, since the sets may name the fields of another saved
-/// profile.
+/// The types of `definitions` that are reachable through the fields that the descriptor `sets` add.
+/// They are saved even if no node has them, since in a merge the sets may name fields that are
+/// unknown in another saved profile.
 fn types_built_on(definitions: &Definitions, sets: &[Vec<u8>]) -> Vec<MessageId> {
     if sets.is_empty() {
         return Vec::new();
