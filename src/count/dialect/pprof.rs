@@ -9,7 +9,7 @@ use crate::base::wire::{self, VARINT};
 
 const PROFILE: &str = "perftools.profiles.Profile";
 const LABEL_KEY: &str = "perftools.profiles.Label.key";
-// The keys that a label gives as indexes of strings.
+// The slots for a label's `key` and `str`, which both hold an index into the string table.
 const KEY_SLOT: Slot = Slot(0);
 const VALUE_SLOT: Slot = Slot(1);
 
@@ -99,8 +99,8 @@ const LABELS: StringTable = StringTable {
     ],
 };
 
-/// The table of strings begins with an empty one. If the table lies past what detection sees, the
-/// evidence is many locations, or many samples that have a value for each type.
+/// A profile's string table begins with an empty string. If the table lies past the bytes that
+/// detection reads, the evidence is many locations, or many samples with one value per sample type.
 fn evidence(profile: PartialPayload) -> Evidence {
     const MIN_STRINGS: usize = 3;
     const MIN_SAMPLES_AND_LOCATIONS: usize = 50;
@@ -118,8 +118,8 @@ fn evidence(profile: PartialPayload) -> Evidence {
     Evidence::strong_if(samples + locations >= MIN_SAMPLES_AND_LOCATIONS).or_weak_if(samples > 0)
 }
 
-/// Whether `message` has an integer in field 1, perhaps one in field 2, and nothing else. A
-/// `ValueType` is so, and so is a `Line` without a column.
+/// Whether `message` has an integer in field 1, perhaps one in field 2, and nothing else. That is
+/// true of a `ValueType`, and of a `Line` without a column.
 fn is_two_integers(message: PartialPayload) -> bool {
     message.has(1, VARINT)
         && message.fields().all(|(tag, _)| tag.number() <= 2 && tag.wire_type() == VARINT)

@@ -91,7 +91,8 @@ const SYMBOL_TABLE: StringTable = StringTable {
     }],
 };
 
-/// The labels of a series are pairs of indexes, for a name and a value.
+/// The value of the `__name__` label of a version 2 series. Its labels are a flat list of indexes
+/// into `symbols`: a name, its value, the next name, and so on.
 fn metric_name<'a>(series: &'a [u8], symbols: &Strings<'a>) -> Option<&'a [u8]> {
     let mut indexes = integers(series, LABELS);
     loop {
@@ -109,8 +110,8 @@ fn read_series_1<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
     }
 }
 
-/// A label's bytes are those of its two indexes. The first label that has a value also gets the
-/// bytes of that value's symbol, since the symbol would go if all its labels did.
+/// A label's size is that of its two indexes. The first label to use a symbol as its value is also
+/// charged that symbol's bytes, since dropping all labels that use it would drop the symbol too.
 fn read_series_2<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
     let symbols = Vec::from_iter(payloads(request, SYMBOLS));
     let hashes = Vec::from_iter(symbols.iter().map(|symbol| xxh3_64(symbol)));
@@ -158,7 +159,7 @@ fn is_metadata(entry: PartialPayload) -> bool {
         && entry.any(&[HELP], |help| help.is_text() && help.0.contains(&b' '))
 }
 
-/// The first symbol is empty, and another is the label for the name of a metric.
+/// The first symbol is empty, and another is `__name__`, the label that names a metric.
 fn version_2(request: PartialPayload) -> Evidence {
     let is_name_label = |symbol: PartialPayload| symbol.0 == NAME_LABEL;
     Evidence::strong_if(request.first_is_empty(SYMBOLS) && request.any(&[SYMBOLS], is_name_label))

@@ -1,4 +1,4 @@
-//! What a target answers when Prometheus scrapes it.
+//! The response of a target that Prometheus scrapes.
 
 use super::reading::payloads;
 use super::series::{Metrics, Series, hash_of_fields};

@@ -1,4 +1,4 @@
-//! Ways to read single fields of a message, up to the first field that cannot be read.
+//! Helpers that read single fields of a message. Each stops at the first malformed field.
 
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
 

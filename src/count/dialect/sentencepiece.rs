@@ -14,7 +14,7 @@ pub static DIALECT: Dialect = Dialect {
     ..Dialect::PLAIN
 };
 
-/// A model begins with scored pieces, among which one stands for all that is unknown.
+/// A model begins with its tokens (pieces), each with a score. Exactly one has the type `UNKNOWN`.
 fn evidence(model: PartialPayload) -> Evidence {
     const PIECES: u32 = 1;
     // In a piece.

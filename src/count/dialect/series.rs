@@ -1,4 +1,4 @@
-//! The series of a message of metrics, and the labels that tell them apart.
+//! Reading the time series in a message of metrics, and the labels that tell them apart.
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -10,11 +10,11 @@ use crate::base::wire::varint_len;
 pub struct Metrics {
     /// The full name of the root type.
     pub root: &'static str,
-    /// What its users call a label.
+    /// The format's own word for a label.
     pub noun: &'static str,
     /// The full name of the field that holds the series.
     pub field: &'static str,
-    /// Calls back with each series of a root message. One may come again, with later samples.
+    /// Calls back with each series of a root message. A series may recur, with later samples.
     pub read: for<'m> fn(&'m [u8], &mut dyn FnMut(Series<'m>)),
 }
 
@@ -47,8 +47,8 @@ impl<'m> Series<'m> {
         Self { metric, bytes: field_bytes(message), labels }
     }
 
-    /// A hash of its metric and its labels. It is a sum, so the order of the labels does not matter,
-    /// and taking away the hash of one gives the identity of the series without that label.
+    /// A hash of its metric and its labels. It is a sum, so the order of the labels does not
+    /// matter, and subtracting a label's hash gives the identity of the series without that label.
     pub fn identity(&self) -> u64 {
         let metric = xxh3_64(&self.metric.to_le_bytes());
         self.labels.iter().fold(metric, |sum, label| sum.wrapping_add(label.hash))

@@ -22,7 +22,7 @@ pub struct Reference {
     pub lookup: Lookup,
 }
 
-/// How the key of a message is found. A message that has none keeps what its own fields say.
+/// How the key of a message is found. If none is found, the walk reads the message's own field.
 pub enum Lookup {
     /// The field with this number holds the index.
     Index(u32),
@@ -47,6 +47,7 @@ impl<'a> Strings<'a> {
     }
 }
 
+/// Calls `take` with each payload that the field numbers in `path` lead to.
 fn for_each_at<'a>(message: &'a [u8], path: &[u32], take: &mut dyn FnMut(&'a [u8])) {
     match path {
         [] => take(message),
@@ -68,10 +69,10 @@ struct TableTracker {
 }
 
 impl Tracker for TableTracker {
-    /// No message depends on another, so this takes no turn.
+    /// Root messages are independent of each other, so this does not wait for its turn.
     fn resolve(&self, roots: &mut MessagesToScan, _: Turn, answers: &mut Answers) -> u64 {
-        let mut lost = 0;
-        let mut room = MAX_TEXT_BYTES;
+        let mut missing_keys = 0;
+        let mut bytes_left = MAX_TEXT_BYTES;
         for root in roots {
             let mut strings = Strings(Vec::new());
             for_each_at(root, self.table.strings, &mut |text| strings.0.push(text));
@@ -82,15 +83,15 @@ impl Tracker for TableTracker {
                         Lookup::With(find) => find(message, &strings),
                     };
                     let Some(key) = key else { return };
-                    room = room.saturating_sub(key.len());
-                    if room == 0 {
-                        lost += 1;
+                    bytes_left = bytes_left.saturating_sub(key.len());
+                    if bytes_left == 0 {
+                        missing_keys += 1;
                     } else {
                         answers.give(message, reference.slot, Some(&Text::new(key)));
                     }
                 });
             }
         }
-        lost
+        missing_keys
     }
 }

@@ -1,4 +1,5 @@
-//! The tables that the rest of a root message refers to, so that a trim can clear them.
+//! Lookup tables in a root message, such as pprof's string table, and the fields that refer to
+//! them. A trim uses this to remove the entries that only dropped data referred to.
 
 #[derive(Debug)]
 pub struct Tables {
@@ -16,15 +17,15 @@ pub struct Table {
     pub holds_strings: bool,
     /// Whether the first entry stays even if nothing refers to it.
     pub keeps_first: bool,
-    /// The full name of every field that refers to an entry. If one is missing, a trim corrupts the data.
+    /// The full name of every field that refers to an entry. Omitting one makes trims corrupt data.
     pub references: &'static [&'static str],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Addressing {
-    /// An entry is known by its position, so one that goes leaves an empty one in its place.
+    /// An entry is referred to by its index, so a removed entry is replaced by an empty one.
     Index,
-    /// An entry is known by the id in its field 1.
+    /// An entry is referred to by the id in its field 1.
     Id,
 }
 
@@ -39,7 +40,7 @@ impl Table {
         }
     }
 
-    /// The index 0 stands for no entry, so the first one stays.
+    /// The index 0 means "no entry", so the first entry is always kept.
     pub const fn by_index(field: &'static str, references: &'static [&'static str]) -> Self {
         Self { addressing: Addressing::Index, ..Self::by_id(field, references) }.keeping_first()
     }

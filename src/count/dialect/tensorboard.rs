@@ -19,6 +19,7 @@ pub static DIALECT: Dialect = Dialect {
 fn evidence(event: PartialPayload) -> Evidence {
     const WALL_TIME: Tag = Tag::new(1, FIXED64);
     const FILE_VERSION: &[u32] = &[3];
+    /// This is `summary.value.tag`.
     const SUMMARY_TAG: &[u32] = &[5, 1, 1];
     let is_recent = |time: PartialPayload| {
         let seconds = time.0.try_into().map_or(0.0, f64::from_le_bytes);

@@ -42,7 +42,7 @@ fn graph(graph: PartialPayload) -> Evidence {
     Evidence::strong_if(graph.any(NODE, is_node))
 }
 
-/// The list of operators comes before the graph, and may fill the sample.
+/// The list of operators comes before the graph, and may fill all the bytes that detection reads.
 fn meta_graph(meta_graph: PartialPayload) -> Evidence {
     const GRAPH_DEF: u32 = 2;
     /// This is `meta_info_def.stripped_op_list.op.attr.type`.
@@ -57,9 +57,9 @@ fn saved_model(model: PartialPayload) -> Evidence {
     model.all(META_GRAPHS).map(meta_graph).max().unwrap_or_default()
 }
 
-/// The one field of `Features`, of `FeatureLists`, of `FeatureList` and of each list of values.
+/// The number of the only field of `Features`, `FeatureLists`, `FeatureList` and each value list.
 const ITEMS: u32 = 1;
-// In `Feature`.
+// In `Feature`. Field 2, between these two, is the list of floats.
 const BYTES_LIST: u32 = 1;
 const INTEGER_LIST: u32 = 3;
 
@@ -108,7 +108,7 @@ fn is_feature(feature: PartialPayload) -> bool {
     feature.fields().count() <= 1 && feature.fields().all(|(kind, list)| is_list(kind, list))
 }
 
-/// A list is of bytes, floats or integers, as its field says. Only integers may be varints.
+/// `kind` is the list's tag in `Feature`: bytes, floats or integers. Only integers may be varints.
 fn is_list(kind: Tag, list: PartialPayload) -> bool {
     let is_value = |tag: Tag| {
         tag.number() == ITEMS && (tag.wire_type() != VARINT || kind.number() == INTEGER_LIST)

@@ -1,8 +1,8 @@
-//! What the walk and a dialect's tracker say to each other.
+//! The interface between the walk and a dialect's tracker.
 //!
-//! The walk cannot read some keys from a message alone. They depend on what came before in the input,
-//! as an interned name does, or on what comes later, as a thread's name may. So a tracker scans the
-//! messages first, and gives the walk the value of each such key as an answer.
+//! The walk cannot read some keys from a message alone. They depend on what came before in the
+//! input, as an interned name does, or on what comes later, as a thread's name may. So a tracker
+//! scans the messages first. It gives the walk an `Answer`, the value of one key for one message.
 
 use std::ops::Range;
 
@@ -57,7 +57,7 @@ pub const PLACEHOLDERS: [&str; 4] = [SPLIT_FURTHER_IN, SEVERAL, NO_STATE, BAD_TI
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Wanted {
     pub slots: Slots,
-    /// Those of the slots by which nothing is split. Their values only label outliers.
+    /// The subset of `slots` that nothing is split by. Their values only label outliers.
     pub labels: Slots,
     /// The width of a window of time, or 0 if there is no such key.
     pub window_nanos: u64,
@@ -76,12 +76,12 @@ pub enum Interest {
     Config,
 }
 
-/// A read of an input ahead of the walk. Several threads may call it at once.
+/// A survey: a read of an input before the walk. Several threads may call it at once.
 pub trait Surveying: Sync {
-    /// Scans some messages, and takes them in when the `turn` has come. It returns whether it wants more.
+    /// Scans `messages`, and applies the results during the `turn`. Returns whether it needs more.
     fn take(&self, messages: &[&[u8]], turn: Turn) -> bool;
 
-    /// Does the work that no other thread need wait for.
+    /// Does the work that can happen outside a turn, so that no other thread has to wait for it.
     fn between_turns(&self);
 }
 
@@ -107,7 +107,7 @@ pub struct Tracking {
 type NewTracker = fn(Wanted, ReadAhead) -> Box<dyn Tracker>;
 
 impl Tracking {
-    /// The tracking of a format that is not read ahead, and that only splits have a use for.
+    /// The tracking of a format that is not read ahead, and that serves no `Interest`.
     pub(super) const fn plain(
         scanned_types: &'static [&'static str],
         interned: &'static [(&'static str, Slot)],
@@ -118,24 +118,22 @@ impl Tracking {
 }
 
 /// The payloads of the messages that a tracker scans in one turn, which are of the types in
-/// [`Tracking::scanned_types`]. First come those that are `listed`, and then the `following` fields for as
-/// long as they have the `tag`. The scan finds those as it goes, which saves a pass over their
-/// headers.
+/// [`Tracking::scanned_types`]. First come the `listed` ones, and then the `following` fields for
+/// as long as they have the `tag`. Those are found during the scan, which saves a separate pass.
 #[derive(Clone)]
 pub struct MessagesToScan<'a> {
     listed: std::slice::Iter<'a, &'a [u8]>,
     following: wire::Fields<'a>,
     tag: Tag,
-    /// No field is taken once the last message ends past this address.
+    /// A memory address. Iteration stops once `end` is past it.
     limit: usize,
-    /// The address at which the last message that was taken ends. For a group, that is after its
-    /// end tag.
+    /// The memory address just after the last message taken, including a group's end tag.
     pub end: usize,
 }
 
 impl<'a> MessagesToScan<'a> {
-    /// What a scan finds can take many times the bytes scanned. This is more than a batch, and
-    /// bounds the scan of what one compressed field inflates to.
+    /// The results of a scan can take many times the memory of the bytes scanned. This limit is
+    /// more than a batch, and bounds the scan of what one compressed field inflates to.
     const MAX_FOLLOWING_BYTES: usize = 512 << 10;
 
     /// `following` are the bytes after the last of the `listed` messages.
@@ -164,10 +162,10 @@ impl<'a> Iterator for MessagesToScan<'a> {
     }
 }
 
-/// What one input has said so far. Threads share it, and take turns in the order of the input.
+/// The state that keys depend on, for one input. Threads share it, and take turns in input order.
 pub trait Tracker: Send + Sync {
-    /// Scans all `messages`, and gives the keys of the messages in them. It touches its state only when the
-    /// `turn` has come. It returns how many keys are missing for want of memory.
+    /// Scans all `messages`, and adds the key values within them to `answers`. It touches its state
+    /// only once the `turn` has come. Returns how many keys are missing because of memory limits.
     fn resolve(&self, messages: &mut MessagesToScan, turn: Turn, answers: &mut Answers) -> u64;
 
     /// The name for a value that was counted by its id. It is asked for once the input has ended.
@@ -175,7 +173,7 @@ pub trait Tracker: Send + Sync {
         None
     }
 
-    /// Adds what it has found to the recording of an input that has ended, and returns its warnings.
+    /// Adds its findings to the recording of an input that has ended, and returns its warnings.
     fn finish(&self, _: Option<&mut Recording>) -> Vec<&'static str> {
         Vec::new()
     }
@@ -189,7 +187,7 @@ pub struct Text {
 }
 
 impl Text {
-    /// A long text is cut as its row would cut it, since answers copy it for each message.
+    /// A long text is shortened just as a row's value would be, since it is copied into answers.
     pub fn new(bytes: &[u8]) -> Self {
         let bytes: Box<[u8]> = if bytes.len() > path::MAX_VALUE_BYTES {
             path::capped_value(&text::lossless(bytes)).as_bytes().into()
@@ -200,8 +198,8 @@ impl Text {
     }
 }
 
-/// The answers that may be left out. A slot that only labels outliers needs none for a message that
-/// is too small to be one. So these are the answers in `slots` for messages of fewer than `bytes`.
+/// The answers that may be left out: those in `slots`, for messages smaller than `bytes`. Such
+/// slots only label outliers, and such messages are too small to be outliers.
 #[derive(Clone, Copy, Default)]
 pub struct Unneeded {
     pub slots: Slots,
@@ -219,15 +217,15 @@ impl Unneeded {
 /// position of each message.
 #[derive(Default)]
 pub struct Answers {
-    /// They are in rising order of position once they are finished.
+    /// `finish` sorts these by position.
     pub list: Vec<Answer>,
     /// The texts of the answers, one after another.
     texts: Vec<u8>,
     /// A cache of the hashes of recent texts, each with its range in `texts`. Most answers repeat a
     /// text, which is then not copied again.
     recent: [(u64, Range<u32>); 32],
-    /// Adding this to an address in the scanned bytes gives its position.
-    shift: u64,
+    /// Adding this to a memory address in the scanned bytes gives that byte's position.
+    address_to_position: u64,
     pub unneeded: Unneeded,
 }
 
@@ -248,7 +246,7 @@ impl Answers {
         self.list.clear();
         self.texts.clear();
         self.recent = Default::default();
-        self.shift = position.wrapping_sub(bytes.as_ptr().addr() as u64);
+        self.address_to_position = position.wrapping_sub(bytes.as_ptr().addr() as u64);
     }
 
     pub fn finish(&mut self) {
@@ -273,18 +271,18 @@ impl Answers {
         if self.unneeded.covers(message, slot) {
             return;
         }
-        let position = self.shift.wrapping_add(message.as_ptr().addr() as u64);
+        let position = self.address_to_position.wrapping_add(message.as_ptr().addr() as u64);
         const HASH_OF_UNSET: u64 = 1;
         let hash = text.map_or(HASH_OF_UNSET, |(_, hash)| hash);
-        let mut place = None;
+        let mut range = None;
         if let Some((bytes, _)) = text {
             let index = hash as usize % self.recent.len();
             if self.recent[index].0 != hash {
                 self.recent[index] = (hash, self.keep(bytes));
             }
-            place = Some(self.recent[index].1.clone());
+            range = Some(self.recent[index].1.clone());
         }
-        self.list.push(Answer { position, hash: hash ^ u64::from(slot.0) << 8, slot, text: place });
+        self.list.push(Answer { position, hash: hash ^ u64::from(slot.0) << 8, slot, text: range });
     }
 
     #[inline(never)]

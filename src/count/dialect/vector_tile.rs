@@ -8,7 +8,7 @@ pub static DIALECT: Dialect = Dialect {
     keys: &[NamedKey::new(
         "layer",
         "layers, by their name",
-        // The second is how the specification's own file, which users may give, spells the type.
+        // The second spelling is that of the specification's `.proto` file, which users may pass.
         &[
             KeySpec::Field("vector_tile.tile.layer.name"),
             KeySpec::Field("vector_tile.Tile.Layer.name"),
@@ -21,8 +21,8 @@ pub static DIALECT: Dialect = Dialect {
     ..Dialect::PLAIN
 };
 
-/// A tile is nothing but named layers. Each has features, and a version that may lie past the
-/// sample.
+/// A tile is nothing but named layers. Each has features, and a version that may lie past the bytes
+/// that detection reads.
 fn evidence(tile: PartialPayload) -> Evidence {
     const LAYERS: u32 = 3;
     // In a layer.

@@ -1,4 +1,4 @@
-//! The weights of a model, as its advice needs them.
+//! Listing the weights of a model, for advice about duplicate and unused ones.
 //!
 //! A dialect reads them from an abridged model, in which each long string or packed list is
 //! replaced by its start, its hash and its length. So equal payloads stay equal, and a model of any
@@ -10,9 +10,9 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::external::DataReference;
 use crate::base::text::lossless;
 
-/// A longer payload is abridged to exactly one byte more than this, so its length alone marks it.
+/// A longer payload is abridged to exactly one byte more than this, which marks it as abridged.
 const MAX_WHOLE_BYTES: usize = 256;
-/// The rest of an abridged payload is a hash of 16 bytes and a length of 8.
+/// The original bytes that an abridged payload keeps. A 16-byte hash and an 8-byte length follow.
 const START_BYTES: usize = MAX_WHOLE_BYTES + 1 - 16 - 8;
 
 /// How to find the weights of a format's models.
@@ -20,10 +20,10 @@ const START_BYTES: usize = MAX_WHOLE_BYTES + 1 - 16 - 8;
 pub struct Weights {
     /// The full name of the root type.
     pub root: &'static str,
-    /// How a user makes two equal weights one, and how one is removed.
+    /// The text of the advice on how to merge equal weights, and on how to remove a weight.
     pub how_to_share: &'static str,
     pub how_to_remove: &'static str,
-    /// Lists the weights of an abridged model, each before those that it can replace.
+    /// Lists the weights of an abridged model. A weight can replace only a later one in the list.
     pub read: fn(&[u8]) -> Vec<Weight<'_>>,
 }
 
@@ -31,11 +31,10 @@ pub struct Weight<'m> {
     pub name: &'m [u8],
     /// The full name of the field that has its data, or that refers to it.
     pub field: &'static str,
-    /// A hash of the type and the shape. Two weights can be made one only if this is equal, and
-    /// their data too.
+    /// A hash of the type and the shape. Two weights can merge only if this and their data match.
     pub kind: u128,
-    /// Where the weight can be named, and so may replace a later equal one: in the graph or block
-    /// with this index, or anywhere if it is `None`.
+    /// The index of the graph or block in which the weight's name is visible, or `None` if it is
+    /// visible everywhere. It can replace a later equal weight only where it is visible.
     pub scope: Option<usize>,
     pub data: WeightData,
     pub usage: Usage,
@@ -50,7 +49,7 @@ pub enum WeightData {
 pub enum Usage {
     Used,
     Unused,
-    /// It must stay as it is, since callers know its name, or since that name means something else too.
+    /// It must stay as it is, since the model's callers use its name, or that name is ambiguous.
     Exposed,
 }
 
@@ -63,7 +62,7 @@ impl Weight<'_> {
     }
 }
 
-/// A payload that comes in parts, and is abridged if it turns out to be long.
+/// Collects a payload that arrives in chunks, and abridges it if it turns out to be long.
 #[derive(Default)]
 pub struct Abridger {
     start: Vec<u8>,

@@ -38,7 +38,7 @@ impl Plan {
             bytes_as: AHashMap::new(),
             around_bytes_as: Vec::new(),
         };
-        // This call only refuses a depth of 0.
+        // This call is only for validation: it fails for a depth of 0.
         PathOptions::default().cut_to(asked.depth)?;
         if asked.expand {
             plan.add_implicit_splits();
@@ -51,8 +51,9 @@ impl Plan {
         for spec in asked.field_keys() {
             plan.add_request(spec).map_err(|error| error.about(Setting::SplitBy.with(spec)))?;
         }
-        // Runs with the same paths must have equal options, so the keys are sorted by the type that
-        // they split. Those of one type keep their order, which is that of their values in a path.
+        // Two runs that give the same paths must store equal options, so the keys are sorted by the
+        // first type that they split. The sort is stable, because the order of the keys of one type
+        // decides how their values nest in a path.
         let mut requests = Vec::from_iter(&plan.requests);
         requests.sort_by_key(|request| {
             request.types.first().map(|&id| &plan.definitions[id].full_name)
@@ -65,7 +66,7 @@ impl Plan {
         Ok(plan)
     }
 
-    /// The types that have a bytes field with a given type, or can hold one that has, sorted by id.
+    /// The types that have a field in `bytes_as`, or can contain a type that has one, sorted by id.
     fn types_around_bytes_as(&self) -> Vec<MessageId> {
         if self.bytes_as.is_empty() {
             return Vec::new();
@@ -73,8 +74,8 @@ impl Plan {
         let owners = self.bytes_as.keys().map(|&(owner, _)| owner);
         // An `Any` can hold every type.
         let holds_any_type = |id: &MessageId| self.typing_split_of(*id).is_some();
-        let holders = self.definitions.message_ids().filter(holds_any_type);
-        self.definitions.around(owners.chain(holders), self.definitions.message_ids())
+        let any_like = self.definitions.message_ids().filter(holds_any_type);
+        self.definitions.around(owners.chain(any_like), self.definitions.message_ids())
     }
 
     /// Splits each `Any` and each item of a MessageSet by the type of what it holds.
@@ -102,12 +103,12 @@ impl Plan {
         let owner = self.require_type(owner)?;
         let inner = self.require_type(inner.trim())?;
         let field = self.definitions.find_field(owner, field)?;
-        let is_opaque = match field.kind {
+        let may_hold_message = match field.kind {
             Kind::Scalar(scalar) => matches!(scalar, Scalar::Bytes | Scalar::String),
             Kind::Undefined { declared, .. } => declared != Some(Scalar::Enum),
             Kind::Enum(_) | Kind::Message(_) => false,
         };
-        if !is_opaque {
+        if !may_hold_message {
             let actual = self.definitions.type_name(&field.kind);
             return Err(Error::usage(format!("{} is of type {actual}, not bytes", field.name)));
         }
@@ -122,7 +123,7 @@ impl Plan {
                 return Err(Error::usage(clash));
             }
         }
-        // The inner type may lead to more types than were found before.
+        // The inner type may make more types reachable, so the cached list is cleared.
         self.reachable.take();
         Ok(())
     }

@@ -1,5 +1,5 @@
-//! Opening the bytes fields that the user has given a type, where they are compressed or lie in a
-//! Kubernetes envelope. The field is written again with the message itself in it.
+//! Unwrapping the bytes fields that the user has given a type with `--as`, when they are compressed
+//! or in a Kubernetes envelope. The field is re-encoded with the plain message as its payload.
 
 use super::resolved::Plan;
 use super::split::TypedField;
@@ -14,7 +14,7 @@ const MAX_LEVELS: usize = 100;
 /// Wrappers nested deeper than this are taken as data: a gzip file can inflate to itself.
 const MAX_WRAPPERS: usize = 3;
 
-/// Takes the wrappers off the bytes fields that one field is or holds.
+/// Removes the wrappers from such bytes fields, at any depth within one field.
 pub struct BytesFieldOpener<'p> {
     plan: &'p Plan,
     /// How many more bytes may be inflated.
@@ -33,8 +33,9 @@ impl<'p> BytesFieldOpener<'p> {
         Self { plan, room: MAX_INFLATED_BYTES, envelopes: Vec::new() }
     }
 
-    /// `bytes` are one whole field of a `message`. The result is that field without the wrappers in
-    /// it, or `None` if it has none.
+    /// `bytes` are one whole field of a `message`. Returns that field without the wrappers in it,
+    /// or `None` if it has none. `typed_field` gives the payload's type if `message` is an `Any` or
+    /// a MessageSet item. `level` is the nesting depth.
     pub fn field(
         &mut self,
         message: MessageId,
@@ -67,7 +68,7 @@ impl<'p> BytesFieldOpener<'p> {
         Some(written)
     }
 
-    /// The same for all the fields in the `payload` of a `message`.
+    /// Like `field`, for all the fields in the `payload` of a `message`.
     fn message(&mut self, message: MessageId, payload: &[u8], level: usize) -> Option<Vec<u8>> {
         if !self.plan.may_hold_wrapped(Some(message)) {
             return None;
@@ -92,7 +93,7 @@ impl<'p> BytesFieldOpener<'p> {
         Some(written)
     }
 
-    /// The field that holds a message of a named type, if `message` is an `Any` or the like.
+    /// If `message` is an `Any` or a MessageSet item: its payload field, with the type it names.
     fn typed_field_in(&self, message: MessageId, payload: &[u8]) -> Option<TypedField> {
         let definitions = &self.plan.definitions;
         let split = self.plan.typing_split_of(message)?;
@@ -110,7 +111,7 @@ impl<'p> BytesFieldOpener<'p> {
         Some(content)
     }
 
-    /// What `payload` holds, if it is one sound wrapper and nothing else.
+    /// The content of `payload`, if it is exactly one valid compressed stream or envelope.
     fn without_wrapper(&mut self, payload: &[u8]) -> Option<Vec<u8>> {
         if let Some(codec) = Codec::by_magic(payload) {
             let mut inflated = Vec::new();

@@ -9,7 +9,7 @@ use crate::schema::{Definitions, MessageId};
 #[derive(Debug, Default)]
 pub struct Externals {
     holders: Vec<Holder>,
-    /// The holders, and the types that they can lie in.
+    /// The holder types, and every type that can contain one at any depth.
     around: Vec<MessageId>,
 }
 
@@ -42,6 +42,7 @@ impl Externals {
         Some(holder.external)
     }
 
+    /// Whether a reference to external data can occur within a message of this type.
     pub fn may_lie_in(&self, message: Option<MessageId>) -> bool {
         message.is_some_and(|id| self.around.contains(&id))
     }
@@ -57,10 +58,10 @@ impl Externals {
             return Vec::from_iter(reference_in(payload, external));
         }
         let mut found = Vec::new();
-        let mut open = vec![(message, wire::fields(payload))];
-        while let Some((message, fields)) = open.last_mut() {
+        let mut stack = vec![(message, wire::fields(payload))];
+        while let Some((message, fields)) = stack.last_mut() {
             let Some(field) = fields.next() else {
-                open.pop();
+                stack.pop();
                 continue;
             };
             if field.tag.wire_type() != LENGTH {
@@ -71,7 +72,7 @@ impl Externals {
             if let Some(external) = self.external_of(inner) {
                 found.extend(reference_in(field.payload, external));
             } else if self.may_lie_in(inner) {
-                open.push((inner, wire::fields(field.payload)));
+                stack.push((inner, wire::fields(field.payload)));
             }
         }
         found

@@ -12,19 +12,19 @@ use crate::base::wire::{self, Tag};
 use crate::count::dialect::KindRule;
 use crate::schema::{self, Definitions, Field, Kind, MessageId, Role, Scalar};
 
-/// The fields that name a message, in order of preference.
+/// The names of the fields that usually name a message. `picking_field` tries the last first.
 pub const NAMING_FIELDS: [&str; 2] = ["name", "key"];
 /// The number of the value in a map's entry.
 const MAP_VALUE: u32 = 2;
 
-/// The string field among `fields` that is most likely to name their message: the first of the
-/// [`NAMING_FIELDS`] by number, or else the first of any name.
+/// The string field among `fields` that is most likely to name their message. The [`NAMING_FIELDS`]
+/// are preferred to other names, and then the lowest field number wins.
 pub fn likely_name<'f>(fields: impl Iterator<Item = &'f Arc<Field>>) -> Option<&'f Arc<Field>> {
     let texts = fields.filter(|field| field.kind == Kind::Scalar(Scalar::String));
     texts.min_by_key(|field| (!NAMING_FIELDS.contains(&&*field.name), field.number))
 }
 
-/// The way from a message down to its key.
+/// The path of fields from a message down to its key.
 #[derive(Debug, Clone)]
 pub struct KeyPath {
     hops: Vec<Hop>,
@@ -51,11 +51,12 @@ pub enum Leaf {
 #[derive(Debug, Clone)]
 struct Hop {
     field: Arc<Field>,
-    /// Only the occurrence in which this field has this value counts.
+    /// The filter of a bracket, as in `attributes["http.url"]`: a field of the nested message, and
+    /// the value that it must have. Only the occurrences that pass count.
     pick: Option<(Arc<Field>, Arc<str>)>,
 }
 
-/// Gives the tracker's key for a message: `None` if it has no answer, `Some(None)` if the key is unset.
+/// Looks up a message's tracked key: `None` if there is no answer, `Some(None)` if it is unset.
 pub type TrackedKey<'t, 'a> = &'t dyn Fn(&[u8]) -> Option<Option<&'a [u8]>>;
 
 impl KeyPath {
@@ -140,7 +141,7 @@ impl KeyPath {
         self.hops.iter().filter_map(|hop| hop.field.message())
     }
 
-    /// The numbers of the message fields that lead to the key, if they alone decide where it is.
+    /// The numbers of the message fields that lead to the key, or `None` if the path has a bracket.
     pub fn numbers_on_the_way(&self) -> Option<Vec<u32>> {
         if self.hops.iter().any(|hop| hop.pick.is_some()) {
             return None;
@@ -148,14 +149,15 @@ impl KeyPath {
         Some(self.hops.iter().map(|hop| hop.field.number).collect())
     }
 
-    /// For a key that is a kind: the numbers of the fields that name their kind within them.
+    /// For a `Leaf::Kind`: the numbers of the fields whose payload gives the name of the kind, such
+    /// as ftrace's `generic`. It is empty for any other leaf.
     pub fn naming_fields(&self) -> impl Iterator<Item = u32> {
         let named = if let Leaf::Kind(rule, _) = self.leaf { rule.named_within } else { &[] };
         named.iter().map(|&(number, _)| number)
     }
 
-    /// The raw bytes of the key in `message`. Its last occurrence wins, unless it is repeated. An
-    /// absent key has its default, if the message that would hold it is there.
+    /// The raw bytes of the key in `message`. The last occurrence wins, except that the values of a
+    /// repeated field are joined. An absent key has its default, if its parent message is present.
     #[inline]
     pub fn find<'a>(
         &'a self,
@@ -163,9 +165,9 @@ impl KeyPath {
         message: &'a [u8],
         tracked: TrackedKey<'_, 'a>,
     ) -> Option<Cow<'a, [u8]>> {
-        let within = |holder| match tracked(holder) {
+        let within = |parent| match tracked(parent) {
             Some(answer) => answer.map(Cow::from),
-            None => self.leaf.find(holder),
+            None => self.leaf.find(parent),
         };
         let absent = || self.default.as_deref().or_else(|| zero_of(self.field()?)).map(Cow::from);
         last_along(definitions, &self.hops, message, &within)
@@ -187,15 +189,15 @@ impl KeyPath {
 
 impl Leaf {
     #[inline]
-    fn find<'a>(&'a self, holder: &'a [u8]) -> Option<Cow<'a, [u8]>> {
+    fn find<'a>(&'a self, parent: &'a [u8]) -> Option<Cow<'a, [u8]>> {
         match self {
-            Self::Scalar(field) if field.repeated => joined(field, holder),
-            Self::Scalar(field) => occurrences(field, holder).last().map(Cow::from),
+            Self::Scalar(field) if field.repeated => joined(field, parent),
+            Self::Scalar(field) => occurrences(field, parent).last().map(Cow::from),
             Self::Oneof(_, members) => {
-                last_member(members, holder).map(|name| name.as_bytes().into())
+                last_member(members, parent).map(|name| name.as_bytes().into())
             }
-            Self::Kind(rule, known) => kind_of(rule, known, holder),
-            Self::Number(number) => last_with_number(*number, holder).map(Cow::from),
+            Self::Kind(rule, known) => kind_of(rule, known, parent),
+            Self::Number(number) => last_with_number(*number, parent).map(Cow::from),
             Self::Tracked => None,
         }
     }
@@ -215,8 +217,8 @@ fn last_member<'m>(members: &'m [Arc<Field>], message: &[u8]) -> Option<&'m str>
     last
 }
 
-/// The last field of `message` that has this `number`. Its tag comes with it, since that says how
-/// to read the rest.
+/// The last field of `message` that has this `number`. The result includes the tag, since only the
+/// wire type says how to read the value.
 fn last_with_number(number: u32, message: &[u8]) -> Option<&[u8]> {
     let mut last = None;
     let mut at = 0;
@@ -255,8 +257,8 @@ fn kind_of<'a>(
     let Some((field, payload)) = last_known else {
         return last_unknown.map(|number| number.to_string().into_bytes().into());
     };
-    let naming = rule.named_within.iter().find(|&&(number, _)| number == field.number);
-    let name = naming.and_then(|&(_, number)| {
+    let named_within = rule.named_within.iter().find(|&&(number, _)| number == field.number);
+    let name = named_within.and_then(|&(_, number)| {
         wire::fields(payload).filter(|inner| inner.tag == Tag::new(number, wire::LENGTH)).last()
     });
     Some(name.map_or(field.name.as_bytes(), |name| name.payload).into())
@@ -266,7 +268,8 @@ fn is_text(field: &Field) -> bool {
     matches!(field.kind, Kind::Scalar(Scalar::String | Scalar::Bytes))
 }
 
-/// The payload that an absent `field` stands for, if it has no presence.
+/// The encoded zero that an absent `field` stands for. It is `None` for a repeated field, and for
+/// one with explicit presence, such as an `optional` one.
 fn zero_of(field: &Field) -> Option<&'static [u8]> {
     if field.has_presence || field.repeated {
         return None;
@@ -279,9 +282,9 @@ fn zero_of(field: &Field) -> Option<&'static [u8]> {
     }
 }
 
-/// All the values of a repeated field: texts with commas between them, or numbers as one packed run.
-fn joined<'a>(field: &Field, holder: &'a [u8]) -> Option<Cow<'a, [u8]>> {
-    let values = occurrences(field, holder).map(|payload| match field.kind {
+/// All the values of a repeated field: texts joined with commas, or numbers as one packed run.
+fn joined<'a>(field: &Field, parent: &'a [u8]) -> Option<Cow<'a, [u8]>> {
+    let values = occurrences(field, parent).map(|payload| match field.kind {
         Kind::Scalar(Scalar::Bytes) => {
             show_bytes(Scalar::Bytes, payload).into_owned().into_bytes().into()
         }

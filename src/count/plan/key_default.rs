@@ -26,7 +26,7 @@ pub fn declared_payload(definitions: &Definitions, field: &Field) -> Option<Vec<
     }
 }
 
-/// A `.proto` file may write an integer in hex or octal too. One above `i64::MAX` keeps its bits.
+/// Parses a decimal, hex or octal integer. A value above `i64::MAX` wraps, so its bits are kept.
 fn integer(text: &str) -> Option<i64> {
     let digits = text.trim_start_matches('-').to_ascii_lowercase();
     let magnitude = match digits.strip_prefix("0x") {

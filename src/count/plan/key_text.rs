@@ -22,6 +22,7 @@ pub fn show<'a>(
         wire::FIXED32 => u32::from_le_bytes(*payload.last_chunk()?).into(),
         wire::FIXED64 => u64::from_le_bytes(*payload.last_chunk()?),
         _ => {
+            // A byte under 0x80 ends a varint.
             let last_varint = payload.split_inclusive(|&byte| byte < 0x80).next_back()?;
             wire::varint(last_varint).ok()?.0
         }
@@ -51,7 +52,7 @@ pub fn can_be_shown_as(definitions: &Definitions, field: &Field, text: &str) -> 
         Kind::Enum(id) => {
             let named = definitions.enum_values(id).find(|&(_, name)| name == text);
             let number = named.map(|(number, _)| number).or(text.parse().ok());
-            // A number is shown by its first name, and as a number only if it has none.
+            // A value is shown by its first name if it has aliases, and as a number if it has none.
             return match number.and_then(|number| definitions.enum_value_name(id, number)) {
                 Some(name) => name == text,
                 None => is_written_as::<i32>(text),
@@ -71,7 +72,7 @@ pub fn can_be_shown_as(definitions: &Definitions, field: &Field, text: &str) -> 
     }
 }
 
-/// Whether `text` is just how Rust writes some `T`. So `1.0` is no float, and `01` is no integer.
+/// Whether `text` is exactly how Rust prints some `T`. It is false for `1.0` and for `01`.
 fn is_written_as<T: FromStr + ToString>(text: &str) -> bool {
     text.parse::<T>().is_ok_and(|value| value.to_string() == text)
 }

@@ -9,8 +9,8 @@ use crate::base::setting::Setting;
 /// The key that gives each input a row.
 pub const FILE_KEY: &str = "file";
 
-/// The fields of `Options` that decide paths. Their default is what a JSON report means by a key
-/// that it lacks.
+/// The fields of `Options` that decide which paths there are. A field that is missing from a JSON
+/// report gets its value from `Default`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PathOptions {
@@ -34,25 +34,26 @@ impl PathOptions {
         self.by.iter().any(|key| key == FILE_KEY)
     }
 
-    /// The keys other than that of files.
+    /// The keys in `by`, except for `file`.
     pub fn field_keys(&self) -> impl Iterator<Item = &str> {
         self.by.iter().map(String::as_str).filter(|&key| key != FILE_KEY)
     }
 
-    /// The depth that a stored result with these options has when it is cut to `depth`.
+    /// The depth of a stored result with these options, after it is limited to `depth`. It fails if
+    /// `depth` is 0, or is deeper than the result was made with.
     pub fn cut_to(&self, depth: Option<usize>) -> Result<Option<usize>> {
         match (self.depth, depth) {
             (_, Some(0)) => Err(Error::usage(remark![Setting::Depth, " must be 1 or more"])),
-            (Some(own), Some(asked)) if asked > own => Err(Error::usage(remark![
+            (Some(stored), Some(asked)) if asked > stored => Err(Error::usage(remark![
                 "it was made with ",
-                Setting::Depth.with(own),
+                Setting::Depth.with(stored),
                 ", and holds no more"
             ])),
             _ => Ok(depth.or(self.depth)),
         }
     }
 
-    /// The settings that differ from the defaults, external data aside.
+    /// The settings that differ from the defaults, except for `external`.
     pub fn settings(&self) -> Vec<Remark> {
         let mut settings = Vec::from_iter(self.by.iter().map(|key| Setting::SplitBy.with(key)));
         settings.extend(self.bytes_as.iter().map(|spec| Setting::BytesAs.with(spec)));

@@ -1,4 +1,4 @@
-//! A tally seen through a plan: each of its paths with the rule that holds there.
+//! A tally together with the plan's rule for each of its nodes.
 
 use std::sync::Arc;
 
@@ -15,8 +15,9 @@ pub struct Paths<'p> {
     pub plan: &'p Plan,
     /// Nodes and votes are added through `Paths`, so that the rules keep up with them.
     pub tally: Tally,
+    /// The rule of each node, by the node's index.
     rules: Vec<Arc<Rule>>,
-    /// A split repeats the same few rules beneath each value.
+    /// Deduplicates the rules, since a split repeats the same few beneath each of its values.
     distinct_rules: Shared<Rule>,
 }
 
@@ -35,7 +36,7 @@ impl<'p> Paths<'p> {
         for id in paths.tally.ids_from(1) {
             let rule = paths.rule_of(paths.tally[id].parent, &paths.tally[id].step);
             paths.rules.push(paths.distinct_rules.of(rule));
-            // An empty vote gives a guess the action that the tally's earlier votes call for.
+            // The tally may already have votes. An empty vote sets a guess's action to match them.
             paths.vote(id, Votes::default());
         }
         paths
@@ -53,7 +54,8 @@ impl<'p> Paths<'p> {
         self.tally.add(parent, step)
     }
 
-    /// Takes votes on `node`, if it is a guess. They decide how its next occurrences are walked.
+    /// Adds `votes` to `node`, if it is a guess, and updates how its next occurrences are walked:
+    /// skipped once it is refuted, entered once it is known not to be text, and otherwise guessed.
     pub fn vote(&mut self, node: NodeId, votes: Votes) {
         if self[node].is_guess {
             self.tally.vote(node, votes);
@@ -74,12 +76,12 @@ impl<'p> Paths<'p> {
         }
     }
 
-    /// Takes `node` for a message whose fields were counted without any split.
+    /// Treats `node` as not split, for a saved profile that counted its fields without the split.
     pub fn leave_unsplit(&mut self, node: NodeId) {
         self.set_action(node, Action::Enter);
     }
 
-    /// Takes `node` for a message that was counted whole, without any split and without its fields.
+    /// Treats `node` as a leaf, for a saved profile that counted it whole, with no split or fields.
     /// Damage in it is still reported, but its unknown fields are not.
     pub fn leave_closed(&mut self, node: NodeId) {
         self.set_action(node, Action::Skip);
@@ -115,7 +117,8 @@ impl<'p> Paths<'p> {
             && matches!(kind, Some(Kind::Scalar(Scalar::String | Scalar::Bytes)))
     }
 
-    /// The first node of the field that `node` is. A field has one for each of its wire types.
+    /// A field has one node for each wire type that it occurs with, such as packed and unpacked.
+    /// This returns the earliest node of the same field as `node`.
     pub fn first_encoding(&self, node: NodeId) -> NodeId {
         let Some(field) = self.field_of(node) else { return node };
         let parent = self.tally[node].parent;
@@ -129,7 +132,7 @@ impl<'p> Paths<'p> {
         first
     }
 
-    /// The label of `node` by the plan's schema, without what the input's own descriptors may add.
+    /// The label of `node` by the plan's schema. Descriptors carried in the input are not used.
     pub fn label_of(&self, node: NodeId) -> Label {
         match self.tally.named_step(node) {
             Step::Value(value) => Label::Value(value),

@@ -11,11 +11,11 @@ use crate::schema::MessageId;
 pub struct RequestedKey {
     /// The key's text, with every name in full.
     pub name: String,
-    /// The types that it splits. There are none if it goes by numbers.
+    /// The types that it splits. It is empty for a key of field numbers, such as `3.1`.
     pub types: Vec<MessageId>,
     /// The type that its text begins with. For a map field, the type that is split is the entry.
     pub named_type: Option<MessageId>,
-    /// The key that is worth trying if this one leaves nearly all unset.
+    /// The key to suggest instead if nearly all values of this one are `(unset)`.
     pub otherwise: Option<String>,
 }
 
@@ -27,11 +27,11 @@ pub struct KeyWord {
     pub name: &'static str,
     /// What it splits, and by what.
     pub about: &'static str,
-    /// The inputs that it is for, unless it is for any.
+    /// The format that it applies to, or `None` if it applies to any input.
     pub format: Option<&'static str>,
 }
 
-/// Every named key, those of one format together. A word comes once for each format that has it.
+/// Every named key, grouped by format. A word occurs once for each format that has it.
 pub fn named_keys() -> impl Iterator<Item = KeyWord> {
     let file = KeyWord { name: FILE_KEY, about: "files, by their name", format: None };
     let of_dialects = dialect::named_keys().map(|(dialect, key)| KeyWord {
@@ -51,8 +51,8 @@ pub struct Tracked {
     pub wanted: Wanted,
 }
 
-/// A path that a key of numbers leads through, as `3.2.1` does through the root, `3` and `3.2`. A
-/// plan lists them with the root first.
+/// A node in the tree of keys made of field numbers. The key `3.2.1` makes nodes for the root, `3`
+/// and `3.2`, and splits the last by its field 1. `Plan::numbered` lists the nodes, root first.
 #[derive(Debug, Default)]
 pub struct NumberedPath {
     /// The field number of each child, and the child's index in that list.

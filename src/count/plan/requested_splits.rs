@@ -1,4 +1,4 @@
-//! From the text of one key that the user splits by to its splits.
+//! Turning the text of one `--by` key into its splits.
 //!
 //! A key is a path of numbers such as `3.1`, a word such as `category`, or a type and its fields
 //! such as `Span.name`. A width such as `:100ms` may follow a key of time, and `~regex` may follow
@@ -19,20 +19,20 @@ use crate::base::{pattern, text};
 use crate::count::dialect::{self, Dialect, Interest, KeySpec, Slot, Slots, Tracking, Wanted};
 use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar};
 
-/// In place of a tracker's index, if the schema lacks all that the tracker scans. The split's ids
-/// then find no names.
+/// Used as a tracker's index if the schema has none of the types that the tracker scans. No tracker
+/// has this index, so the split's ids get no names.
 const NO_TRACKER: usize = usize::MAX;
 /// The number of the key in a map's entry.
 const MAP_KEY: u32 = 1;
 
 /// What a split applies to: a type, or a path of numbers where there is no schema.
-enum SplitPlace {
+enum SplitTarget {
     Type(MessageId),
     Path(Vec<u32>),
 }
 
 /// A key, and the splits that it makes.
-type KeyAndSplits = (RequestedKey, Vec<(SplitPlace, Split)>);
+type KeyAndSplits = (RequestedKey, Vec<(SplitTarget, Split)>);
 
 impl Plan {
     /// Adds the splits for one `--by`, whose text is `spec`.
@@ -58,11 +58,11 @@ impl Plan {
         if self.requests.iter().any(|earlier| earlier.name == request.name) {
             return Ok(());
         }
-        for (place, mut split) in splits {
+        for (target, mut split) in splits {
             split.regex.clone_from(&regex);
-            match place {
-                SplitPlace::Type(message) => self.splits[message.index()].push(split),
-                SplitPlace::Path(numbers) => self.numbered_path(&numbers).splits.push(split),
+            match target {
+                SplitTarget::Type(message) => self.splits[message.index()].push(split),
+                SplitTarget::Path(numbers) => self.numbered_path(&numbers).splits.push(split),
             }
         }
         self.requests.push(request);
@@ -71,8 +71,8 @@ impl Plan {
 
     /// Gives the windows of time their `width`. A run has one tracker of time, and so one width.
     fn set_width(&mut self, width: Width) -> Result<()> {
-        // Only a tracker that reads ahead can know when time begins. The key has just added it,
-        // unless the schema lacks the types that it scans.
+        // Only a tracker that reads ahead knows when a trace begins. The key of time has already
+        // added that tracker to the plan, unless the schema lacks the types that it scans.
         let knows_time = |tracked: &&mut Tracked| tracked.tracking.read_ahead.is_some();
         let Some(tracked) = self.tracked.iter_mut().find(knows_time) else { return Ok(()) };
         let earlier = tracked.wanted.window_nanos;
@@ -116,7 +116,7 @@ impl Plan {
         };
         let split = self.new_split(KeyPath::direct(Leaf::Number(key)));
         let request = RequestedKey { name, ..RequestedKey::default() };
-        Ok((request, vec![(SplitPlace::Path(path.to_vec()), split)]))
+        Ok((request, vec![(SplitTarget::Path(path.to_vec()), split)]))
     }
 
     /// The named keys that split a type which the input may hold.
@@ -154,7 +154,8 @@ impl Plan {
         let types = splits.iter().map(|&(message, _)| message).collect();
         let otherwise = first_key.otherwise.map(Into::into);
         let request = RequestedKey { name: word.into(), types, named_type: None, otherwise };
-        Ok((request, splits.into_iter().map(|(id, split)| (SplitPlace::Type(id), split)).collect()))
+        let splits = splits.into_iter().map(|(id, split)| (SplitTarget::Type(id), split));
+        Ok((request, splits.collect()))
     }
 
     fn no_such_word(&self, word: &str) -> Error {
@@ -169,7 +170,8 @@ impl Plan {
         Error::usage(format!("expected Type.field or a named key; {nearest}this input has {words}"))
     }
 
-    /// The type that a `field` with this full name lies in, and a split of it by that field.
+    /// For a key written in full, such as `prometheus.Label.name`: the type to split, and the
+    /// split. The type is the longest prefix of `field` that names a message.
     fn split_by_field(&self, field: &str) -> Option<(MessageId, Split)> {
         let labels = path::parse(field).ok()?;
         for length in (1..labels.len()).rev() {
@@ -182,7 +184,7 @@ impl Plan {
         None
     }
 
-    /// The type that `spec` splits, and how. The result is `None` if the schema lacks what it names.
+    /// The type that `spec` splits, and how. Returns `None` if the schema lacks what it names.
     fn split_for(&self, spec: KeySpec) -> Option<(MessageId, Split)> {
         match spec {
             KeySpec::Field(name) | KeySpec::IdField(name) => self.split_by_field(name),
@@ -239,7 +241,7 @@ impl Plan {
         Some((message, split))
     }
 
-    /// Has the values of `split` looked up, if its field may hold an index in place of a text.
+    /// If the key's field may hold an interned id in place of text, has a tracker look the text up.
     fn resolve_interned(&mut self, split: &mut Split) {
         let Leaf::Scalar(field) = &mut split.key.leaf else { return };
         let Some((tracking, slot)) = interned(field) else { return };
@@ -259,23 +261,24 @@ impl Plan {
         let (named, rest) = self.type_and_fields(labels)?;
         let definitions = self.definitions.clone();
         // A map field splits its entries by their keys. Any other splits the named type.
-        let (message, key, spelled) = match map_key(&definitions, named, rest) {
+        let (message, key, key_labels) = match map_key(&definitions, named, rest) {
             Some((entry, key)) => (entry, key, rest.to_vec()),
             None => {
                 let key = KeyPath::resolve(&definitions, named, rest)?;
-                let spelled = key.labels();
-                (named, key, spelled)
+                let key_labels = key.labels();
+                (named, key, key_labels)
             }
         };
         let mut split = self.new_split(key);
         self.resolve_interned(&mut split);
-        let name = format!("{}.{}", definitions[named].full_name, path::join(&spelled));
+        let name = format!("{}.{}", definitions[named].full_name, path::join(&key_labels));
         let request =
             RequestedKey { name, types: vec![message], named_type: Some(named), otherwise: None };
-        Ok((request, vec![(SplitPlace::Type(message), split)]))
+        Ok((request, vec![(SplitTarget::Type(message), split)]))
     }
 
-    /// Asks a tracker for `slots`. Returns its index, unless the schema lacks all that it scans.
+    /// Asks a tracker for `slots`, adding it to the plan if it is new. Returns its index, or `None`
+    /// if the schema has none of the types that it scans.
     fn track(&mut self, tracking: &'static Tracking, slots: Slots, has_ids: bool) -> Option<usize> {
         let scanned_types = Vec::from_iter(
             tracking.scanned_types.iter().filter_map(|name| self.definitions.message_named(name)),
@@ -306,7 +309,7 @@ impl Plan {
     }
 }
 
-/// The tracker's key for `field`, if its values may be interned.
+/// The tracking and the slot that give the text of `field`, if its values may be interned.
 fn interned(field: &Field) -> Option<(&'static Tracking, Slot)> {
     let mut trackings = dialect::ALL.iter().flat_map(|dialect| &dialect.tracking);
     trackings.find_map(|tracking| {

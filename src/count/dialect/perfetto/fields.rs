@@ -1,6 +1,5 @@
-//! The numbers of Perfetto's fields that more than one part of the dialect reads, and ways to read
-//! them. A field that is matched against tags is a `Tag`, and one that is only looked up is its
-//! number.
+//! Perfetto's field numbers that several files of the dialect use, and helpers that read fields. A
+//! constant is a `Tag` if it is compared with tags, and a plain number if it is only looked up.
 
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
 pub(super) use crate::count::dialect::reading::{
@@ -58,10 +57,10 @@ pub const LEGACY_NAME_ID: u32 = 1;
 pub const ANNOTATION_NAME_ID: Tag = Tag::new(1, VARINT);
 /// These hold the entries of a dictionary, and the values of an array.
 pub const NESTED_ANNOTATIONS: [Tag; 2] = [Tag::new(11, LENGTH), Tag::new(12, LENGTH)];
-/// Messages in a track event are followed this deep.
+/// Messages nested in a track event are searched to this depth.
 pub const MAX_LEVELS: usize = 100;
 
-/// A list in `InternedData`, by its number.
+/// A repeated field of `InternedData`, by its field number. Each entry gives a value an id.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct InternTable(pub u8);
 
@@ -78,7 +77,7 @@ pub const ENTRY_NAME: Tag = Tag::new(2, LENGTH);
 pub const TRACING_STARTED: u32 = 2;
 pub const TRACING_DISABLED: u32 = 5;
 
-/// The id of a thread or a process in the field with this `number`, or 0.
+/// The 32-bit id, such as a pid or a clock id, in the field with this `number`, or 0 if absent.
 pub fn id_in(message: &[u8], number: u32) -> u32 {
     last_integer(message, number).unwrap_or(0) as u32
 }
@@ -99,8 +98,8 @@ pub fn take_integer(rest: &mut &[u8], tag: Tag) -> Option<u64> {
 }
 
 /// Moves past the field with this `tag` if `rest` begins with one, and returns its payload. The tag
-/// must fit in one byte. The result is also `None` if under four bytes follow the tag, or if the
-/// length is long, so the caller needs a slower way too.
+/// must fit in one byte. It also returns `None` for some valid fields, such as when under four
+/// bytes follow the tag or the payload has 16 KiB or more. So the caller needs a general fallback.
 #[inline(always)]
 pub fn take_payload<'a>(rest: &mut &'a [u8], tag: Tag) -> Option<&'a [u8]> {
     debug_assert!(tag.0 < 0x80);
@@ -120,8 +119,8 @@ pub fn take_length_and_payload<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
     Some(payload)
 }
 
-/// Moves past the field that `rest` begins with, and returns its tag and its payload. If the field is
-/// cut, that is as much of it as there is, so that what the walk can still count has its keys.
+/// Moves past the first field of `rest`, and returns its tag and its payload. A truncated field
+/// gives the bytes that are there, since the walk still counts those bytes and needs their keys.
 #[inline(always)]
 pub fn next_even_if_cut<'a>(rest: &mut &'a [u8]) -> Option<(Tag, &'a [u8])> {
     let mut fields = wire::fields(rest);

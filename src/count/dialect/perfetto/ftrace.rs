@@ -32,7 +32,7 @@ pub const KPROBE: u32 = 542;
 pub struct FtraceEvent<'a> {
     pub timestamp: Option<u64>,
     pub tid: Option<u32>,
-    /// The number of the first field that says what happened, or 0.
+    /// The number of its first length-prefixed field, such as `SCHED_SWITCH`, or 0 if it has none.
     pub kind: u32,
     /// The payload of that field.
     pub details: &'a [u8],
@@ -62,7 +62,7 @@ impl<'a> FtraceEvent<'a> {
         event
     }
 
-    /// The text of a print.
+    /// The text of a `print` event.
     #[inline(always)]
     fn printed(&self) -> Option<&'a [u8]> {
         const TEXT: Tag = Tag::new(2, LENGTH);
@@ -74,7 +74,7 @@ impl<'a> FtraceEvent<'a> {
         }
     }
 
-    /// The marker that the event is, if it is one.
+    /// The event as an atrace marker, such as `B|1234|draw`, or `None` if it is not one.
     #[inline(always)]
     pub fn marker(&self) -> Option<Marker<'a>> {
         let tid = self.tid.unwrap_or(0);
@@ -85,7 +85,7 @@ impl<'a> FtraceEvent<'a> {
     }
 }
 
-/// The number and the payload of the one length-prefixed field that `rest` is, if it is that.
+/// If `rest` is exactly one length-prefixed field, returns its number and its payload.
 #[inline(always)]
 fn as_only_message(mut rest: &[u8]) -> Option<(u32, &[u8])> {
     let tag = Tag(u32::try_from(wire::take_varint(&mut rest)?).ok()?);
@@ -99,8 +99,8 @@ fn as_only_message(mut rest: &[u8]) -> Option<(u32, &[u8])> {
 /// What to add to the timestamps of a `bundle` to get boot time. It is 0 unless ftrace had another
 /// clock. The fields that say so may follow the events, so the whole bundle is read.
 pub fn to_boot_time(bundle: &[u8]) -> i64 {
-    let mut own = None;
-    let mut boot = None;
+    let mut ftrace_time = None;
+    let mut boot_time = None;
     let mut rest = bundle;
     loop {
         while let Some(event) = take_payload(&mut rest, EVENT) {
@@ -109,13 +109,13 @@ pub fn to_boot_time(bundle: &[u8]) -> i64 {
         let Ok(field) = wire::field(rest) else { break };
         rest = &rest[field.bytes..];
         match field.tag {
-            FTRACE_TIMESTAMP => own = field.varint(),
-            BOOT_TIMESTAMP => boot = field.varint(),
+            FTRACE_TIMESTAMP => ftrace_time = field.varint(),
+            BOOT_TIMESTAMP => boot_time = field.varint(),
             _ => {}
         }
     }
-    match (own, boot) {
-        (Some(own), Some(boot)) => boot.wrapping_sub(own) as i64,
+    match (ftrace_time, boot_time) {
+        (Some(ftrace_time), Some(boot_time)) => boot_time.wrapping_sub(ftrace_time) as i64,
         _ => 0,
     }
 }
@@ -129,7 +129,7 @@ pub struct CompactList {
     pub name_indexes: u32,
 }
 
-/// The switches, and the wakings.
+/// The columns of the `sched_switch` events, and then those of the `sched_waking` events.
 pub const COMPACT_LISTS: [CompactList; 2] = [
     CompactList { timestamps: 1, tids: 3, name_indexes: 6 },
     CompactList { timestamps: 7, tids: 8, name_indexes: 11 },

@@ -1,8 +1,8 @@
 //! Applying the steps of packets in the order of the trace, although several threads scan them. A
-//! step is one finding of the scanner, which the tracker or the survey must take in.
+//! step is one thing that the scanner finds, such as an event, for the tracker or the survey.
 //!
-//! A thread keeps the steps that it finds until its turn has come. From then on every other thread
-//! waits for it in any case, so it applies the rest as it finds them, which saves storing them.
+//! A thread buffers its steps until its turn has come. From then on the other threads must wait for
+//! it anyway, so it applies each further step as soon as it finds it, without buffering.
 
 use std::sync::Mutex;
 
@@ -16,11 +16,11 @@ use crate::count::dialect::{Slots, Unneeded};
 pub const MAX_WAITING_STEPS: usize = 50_000;
 /// A batch of small packets has about this many, two for each.
 const USUAL_WAITING_STEPS: usize = 12_000;
-/// Asking for the turn takes about as long as a scan of one small packet.
-const PACKETS_BETWEEN_ASKING: usize = 16;
+/// Checking whether the turn has come takes about as long as a scan of one small packet.
+const PACKETS_PER_TURN_CHECK: usize = 16;
 
-/// Scans `packets` for the `wanted` keys, and has `apply` take each step into the `shared` state
-/// during the `turn`.
+/// Scans `packets` for the `wanted` keys. During the `turn`, it calls `apply` with the `shared`
+/// state for each step, in order.
 #[inline(always)]
 pub fn scan_and_apply<'a, S>(
     packets: &mut impl Iterator<Item = &'a [u8]>,
@@ -44,7 +44,7 @@ pub fn scan_and_apply<'a, S>(
     );
     for (index, packet) in packets.by_ref().enumerate() {
         before_turn.scan_packet(packet);
-        if index.is_multiple_of(PACKETS_BETWEEN_ASKING) && turn.has_come() {
+        if index.is_multiple_of(PACKETS_PER_TURN_CHECK) && turn.has_come() {
             break;
         }
     }

@@ -1,7 +1,7 @@
-//! A queue between the survey, which finds atrace markers, and the pairing of their begins and ends.
+//! A queue between the survey, which finds atrace markers, and the pairing of begins with ends.
 //!
-//! Pairing stops now and then to sort half a million markers. So it happens between turns, where one
-//! thread can do it while the others read on. The markers still reach it in the order of the file.
+//! Pairing sometimes has to sort half a million markers, which is too slow for a turn. So one
+//! thread pairs between turns while the others keep reading. The queue keeps the file's order.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -11,10 +11,10 @@ use super::pairing::{Correction, Pairing};
 use super::slices::{Edge, OpenSlices};
 use crate::base::locking::{into_inner, lock};
 
-/// Past this, later ends are paired in the order of the file.
+/// Once the corrections take this much memory, later ends are paired in the order of the file.
 const MAX_CORRECTION_BYTES: usize = 32 << 20;
 pub const MARKERS_IN_A_LIST: usize = 8192;
-/// This many lists take 12 MiB, and about as long to find as one sort takes.
+/// The queue's limit. This many lists take 12 MiB, and take about as long to fill as one sort.
 const MAX_LISTS: usize = 32;
 
 /// A marker that begins or ends a slice.
@@ -24,18 +24,18 @@ pub struct TimedMarker {
     pub name: Option<Name>,
 }
 
-/// The tracker pairs atrace ends with their begins in the order of the file. These are the right
-/// names for the ends that get another name when they are paired in order of time.
+/// The tracker names each atrace end after its begin, pairing them in file order. These are the
+/// corrected names for the ends where pairing in time order gives a different name.
 pub struct CorrectedEnds {
     /// They are in falling order of `end_number`, so that the next one can be popped.
     corrections: Vec<Correction<Option<Name>>>,
     next_end_number: u64,
-    /// Whether a limit has left some out.
+    /// Whether a memory limit was reached, so that some corrections may be missing.
     pub is_partial: bool,
 }
 
 impl CorrectedEnds {
-    /// The correction for the next end in the file, if it needs one.
+    /// The correction for the next end in the file, if it needs one. Call it once for every end.
     #[inline]
     pub fn next(&mut self) -> Option<Correction<Option<Name>>> {
         let end_number = self.next_end_number;
@@ -60,8 +60,8 @@ impl Pairer {
         self.in_time_order.correction_bytes >= MAX_CORRECTION_BYTES
     }
 
-    /// An end is added with the name that the order of the file gives it, so that `in_time_order`
-    /// keeps a correction only where it finds another.
+    /// An end is added with the name that file order gives it. So `in_time_order` records a
+    /// correction only where time order gives a different name.
     #[inline(always)]
     fn add(&mut self, marker: TimedMarker) {
         let TimedMarker { edge, nanos, mut name } = marker;
@@ -82,7 +82,7 @@ impl MarkerQueue {
         Self { lists: Mutex::default(), pairer: pairer.into() }
     }
 
-    /// Takes the next markers. If too many are queued, it waits until they are paired.
+    /// Queues the next markers. If the queue is then too long, this blocks and pairs them all.
     pub fn push(&self, markers: Vec<TimedMarker>) {
         lock(&self.lists).push_back(markers);
         if lock(&self.lists).len() > MAX_LISTS {

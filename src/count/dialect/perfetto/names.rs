@@ -1,8 +1,8 @@
 //! The names that a trace gives to slices and their categories.
 //!
-//! Nearly every event hands its name on to an open slice. Cloning an `Arc` for that would take a
-//! third of a turn at the tracker. So the first names of a trace are kept to its end, and go by
-//! their index.
+//! Nearly every event copies its name into an open slice. Cloning an `Arc` for that would take a
+//! third of a turn at the tracker. So the first names of a trace are stored until the trace ends,
+//! and are referred to by index. Only the names past a memory limit are reference-counted.
 
 use std::sync::Arc;
 
@@ -13,15 +13,15 @@ use super::slices::SliceValue;
 use crate::count::dialect::Text;
 
 const MAX_LASTING_BYTES: usize = 4 << 20;
-/// What a lasting name takes beyond its text.
+/// The memory that a lasting name takes in addition to its text.
 const LASTING_NAME_BYTES: usize = 100;
 
 /// Two names from one [`Names`] are equal if their texts are.
 #[derive(Clone, PartialEq)]
 pub enum Name {
-    /// An index among the first names of the trace.
+    /// An index into `Names::lasting`.
     Lasting(usize),
-    /// A later name, which is freed when nothing uses it any more.
+    /// A reference-counted name, used once `Names::lasting` is full.
     Counted(Arc<Text>),
 }
 
@@ -53,6 +53,7 @@ pub struct Names {
 }
 
 impl Names {
+    /// The name for `text`, which is added if it is new.
     #[inline]
     pub fn of(&mut self, text: &[u8]) -> Name {
         let hash = xxh3_64(text);

@@ -1,4 +1,4 @@
-//! The one view of a `TracePacket`, which keys, advice and trims all read packets through.
+//! Reading the top level of a `TracePacket`. Keys, advice and trims all use this view.
 
 use super::fields::*;
 use crate::base::wire::{self, START_GROUP, Tag, VARINT};
@@ -40,17 +40,18 @@ pub struct Packet<'a> {
     pub sequence_id: u32,
     pub timestamp: Option<u64>,
     pub clock: Option<u32>,
-    /// The process that the tracing service has had the packet from.
+    /// The process that sent the packet to the tracing service.
     pub writer_pid: Option<u32>,
-    /// These three say whether it clears the state of its sequence, such as its interned names,
-    /// whether it needs that state, and whether packets of the sequence were lost just before it.
+    /// Whether it clears the incremental state of its sequence, such as the interned names.
     pub clears_state: bool,
+    /// Whether it needs that state in order to be read.
     pub needs_state: bool,
+    /// Whether packets of its sequence were lost just before it.
     pub is_after_loss: bool,
     /// The payload of its track event. If it has several, trace_processor reads the last.
     pub event: Option<&'a [u8]>,
     pub has_several_events: bool,
-    /// The other messages that it holds.
+    /// Which length-prefixed fields it has, apart from track events.
     messages: FieldSet,
 }
 
@@ -71,9 +72,9 @@ impl<'a> Packet<'a> {
         packet
     }
 
-    /// Like [`Self::of`], but much quicker, and only for the usual packet of Perfetto's SDK: a
-    /// timestamp, flags, one event with any new names, and then what the tracing service says about
-    /// its writer.
+    /// Like [`Self::of`], but much quicker. It returns `None` unless the packet has the usual
+    /// layout of Perfetto's SDK: a timestamp, flags, one event, any interned data, and the writer's
+    /// ids.
     #[inline(always)]
     pub fn if_usual(bytes: &'a [u8]) -> Option<Self> {
         let mut packet = Self { bytes, ..Self::default() };
@@ -108,7 +109,7 @@ impl<'a> Packet<'a> {
         }
     }
 
-    /// What tells the packet's sequence from all others, also from those of other machines.
+    /// An id for the packet's sequence that is unique across machines.
     #[inline(always)]
     pub fn sequence(&self) -> u64 {
         u64::from(self.machine) << 32 | u64::from(self.sequence_id)
@@ -130,7 +131,7 @@ impl<'a> Packet<'a> {
         self.has_any(FieldSet(FieldSet::bit(tag)))
     }
 
-    /// The payload of the message with this `tag`, which must not be that of a track event.
+    /// The payload of the last field with this `tag`. It does not find track events: use `event`.
     #[inline(always)]
     pub fn message(&self, tag: Tag) -> Option<&'a [u8]> {
         if !self.has(tag) {

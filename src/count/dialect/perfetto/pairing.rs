@@ -1,15 +1,16 @@
-//! Pairing the ends of slices with their begins in order of time, which is not that of the file.
+//! Pairing the ends of slices with their begins in time order, which may differ from file order.
 //!
-//! Each slice has a value, such as its name. The caller reads the trace twice, and in its second
-//! read assumes a value for each end, such as the name that the order of the file gives. The first
-//! read passes those assumptions here, and gets a correction for each that is wrong.
+//! Each slice has a value, such as its name, and an end should get the value of its begin. The
+//! caller reads the trace twice. In the first read it passes in a cheap assumption for each end,
+//! such as the name that file order gives, and gets a correction for each one that is wrong. In the
+//! second read it makes the same assumptions, and applies the corrections.
 
 use super::slices::{Edge, OpenSlices, SliceLabel, SliceValue};
 use super::track_lists::TrackLists;
 
 /// When the waiting begins and ends hold this much, the earlier half of them are paired.
 const MAX_WAITING_BYTES: usize = 24 << 20;
-/// The median of their times is estimated from one in this many.
+/// The median of their times is estimated from a sample of one in this many.
 const SAMPLING_STEP: usize = 61;
 
 struct WaitingEdge<T> {
@@ -28,7 +29,7 @@ impl<T: SliceValue> WaitingEdge<T> {
     }
 }
 
-/// An end whose slice has another value than was assumed.
+/// An end whose assumed value was wrong, with the right `value`.
 pub struct Correction<T> {
     /// How many ends came before it in the file.
     pub end_number: u64,
@@ -36,11 +37,12 @@ pub struct Correction<T> {
 }
 
 pub struct Pairing<T> {
-    /// Tracks do not bear on each other, and each is nearly in order already. So each is sorted alone.
+    /// The begins and ends that are not paired yet. Tracks are independent, and each is nearly in
+    /// order already, so each is sorted separately.
     waiting_by_track: TrackLists<WaitingEdge<T>>,
     waiting_bytes: usize,
     pub open: OpenSlices<T>,
-    /// The value of an end that closes no slice. If this is `None`, it keeps what was assumed.
+    /// The value for an end that closes no slice. If `None`, such an end keeps its assumed value.
     value_of_unpaired: Option<T>,
     end_count: u64,
     /// The corrections so far, in no order. The caller may take them out.
@@ -61,7 +63,7 @@ impl<T: SliceValue> Pairing<T> {
         }
     }
 
-    /// Takes the next begin with its value, or the next end with the value that is assumed for it.
+    /// Adds the next begin with its value, or the next end with its assumed value.
     #[inline]
     pub fn add(&mut self, edge: Edge, nanos: i64, value: T) {
         let Edge { is_end, track, label } = edge;

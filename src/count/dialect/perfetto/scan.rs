@@ -1,5 +1,5 @@
-//! Reading packets into the steps that the wanted keys need, in the order in which they take effect.
-//! It needs no state, so every thread scans its own packets.
+//! Turning packets into a list of `Step`s: the events, names and facts that the wanted keys need,
+//! in the order in which they take effect. It needs no state, so each thread scans its own packets.
 
 use super::atrace::Marker;
 use super::fields::*;
@@ -25,17 +25,17 @@ const NAME_KEYS: Slots =
 /// If no key of packets or track events is wanted, a packet without any of these fields is skipped.
 const ALWAYS_SCANNED: FieldSet = FieldSet::of(&[FTRACE_EVENTS, CLOCK_SNAPSHOT, TRACE_CONFIG]);
 
-/// One thing that the tracker or the survey must take in. A `message` or a `packet` in it is the
-/// payload that the tracker's answer will be about.
+/// One thing that the tracker or the survey must process. A `message` or `packet` field is the
+/// payload that the resulting key value belongs to.
 pub enum Step<'a> {
-    /// A packet begins. The steps up to the next such one are about it.
+    /// A packet begins. All steps until the next `Packet` belong to it.
     Packet(Packet<'a>),
     /// The `packet`'s track event.
     Event {
         packet: &'a [u8],
         event: TrackEvent<'a>,
     },
-    /// A track event or a `message` in it has a name that must be looked up.
+    /// The `message`, which is a track event or is nested in one, has a name to look up.
     Name {
         slot: Slot,
         message: &'a [u8],
@@ -50,7 +50,7 @@ pub enum Step<'a> {
         timestamp: Option<u64>,
         tid: Option<u32>,
     },
-    /// The ftrace event that is this `message` is an atrace marker.
+    /// The ftrace event `message` is an atrace marker.
     Marker {
         message: &'a [u8],
         timestamp: Option<u64>,
@@ -68,9 +68,9 @@ pub enum Step<'a> {
 
 pub struct Scanner<F> {
     wanted: Slots,
-    /// No step is made for a name that this covers.
+    /// The keys that are not needed for small messages. No `Step::Name` is made for those.
     unneeded: Unneeded,
-    /// This is given each step.
+    /// The callback that receives each step.
     take: F,
 }
 

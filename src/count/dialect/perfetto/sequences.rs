@@ -11,12 +11,12 @@ use super::tracks::Thread;
 
 /// Past this, the sequences that have been idle longest are forgotten.
 const MAX_BYTES: usize = 24 << 20;
-/// What a sequence and a name take beyond the text, with the slack of their tables.
+/// The memory that a sequence and a name each take besides text, with spare hash map capacity.
 const SEQUENCE_BYTES: usize = 400;
 const NAME_BYTES: usize = 128;
-/// This many joined lists of categories are kept for the next event that has them.
+/// The size limit of the cache `joined_categories`.
 const MAX_JOINED_LISTS: usize = 200;
-/// An event with more categories than this is no real one.
+/// Further categories of one event are ignored. No real event has this many.
 const MAX_CATEGORIES: usize = 100;
 
 #[derive(Default)]
@@ -27,9 +27,9 @@ pub struct Sequence {
     /// Whether the state has ever been cleared. A writer clears it in its first packet, so until
     /// then the start of the sequence is missing.
     pub has_been_cleared: bool,
-    /// The track of the events that name none, or 0.
+    /// The uuid of the track for events that give no track, or 0.
     pub default_track: u64,
-    /// The clock of the packets that name none, or 0.
+    /// The id of the clock for packets that give no clock, or 0.
     pub default_clock: u32,
     pub clocks: Vec<SequenceClock>,
     /// The time that the next `timestamp_delta_us` of a track event is added to.
@@ -37,10 +37,11 @@ pub struct Sequence {
     /// The thread that was last described on the sequence, by a `thread_descriptor` or by the
     /// descriptor of a track. Events that have no track lie on this thread.
     pub thread: Option<Thread>,
-    /// The thread of the last `thread_descriptor` alone, which counts as the packets' writer.
+    /// Like `thread`, but track descriptors do not set it. It counts as the packets' writer.
     pub writer: Option<Thread>,
     /// The memory that its names hold.
     bytes: usize,
+    /// The value of `Sequences::switches` when it last stopped being the current sequence.
     last_used: u64,
 }
 
@@ -63,15 +64,15 @@ impl Sequence {
 
 #[derive(Default)]
 pub struct Sequences {
-    /// The sequence of the last packet, which is not among the others.
+    /// The sequence of the last packet. It is not in `others`.
     pub current: Sequence,
     current_id: u64,
     others: AHashMap<u64, Sequence>,
-    /// The lists of categories that have been asked for lately, by their sequence and their ids.
+    /// A cache of comma-joined category names, by sequence id and category ids.
     joined_categories: AHashMap<(u64, FewIds), Option<Name>>,
     pub names: Names,
     bytes_of_others: usize,
-    /// The number of times that the current sequence has changed, which tells the age of the others.
+    /// How often a sequence has been moved to `others`. It is the clock for evicting idle ones.
     switches: u64,
     /// Whether any sequence or name has been dropped for want of memory.
     pub has_forgotten: bool,
@@ -104,7 +105,7 @@ impl Sequences {
         Some(sequence)
     }
 
-    /// Clears the incremental state of the current sequence. Its clocks and its thread outlast that.
+    /// Clears the incremental state of the current sequence, but keeps its clocks and its threads.
     pub fn clear_current(&mut self) {
         let Sequence { clocks, thread, writer, .. } = std::mem::take(&mut self.current);
         self.current =
@@ -160,7 +161,7 @@ impl Sequences {
         name
     }
 
-    /// Joins the interned categories and then the others with commas. An unknown id is left out.
+    /// Joins the `ids`' categories and then the `texts` with commas. Unknown ids are skipped.
     #[inline(never)]
     fn join_categories<'t>(
         &mut self,

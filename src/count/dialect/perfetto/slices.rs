@@ -7,7 +7,7 @@ use super::track_lists::TrackLists;
 
 /// Past this, every open slice is forgotten. A sound trace never comes near it.
 const MAX_BYTES: usize = 12 << 20;
-/// What a slice takes beyond its value.
+/// The memory that an open slice takes, in addition to what its value holds.
 const SLICE_BYTES: usize = 64;
 /// trace_processor nests slices no deeper than this, so an end looks no further for its slice.
 const MAX_DEPTH: usize = 512;
@@ -17,7 +17,7 @@ const SMALL_STACK: usize = 64;
 /// The sorts of track that slices nest on. Each numbers its tracks in its own way.
 #[derive(Clone, Copy)]
 pub enum TrackKind {
-    /// A track that goes by its uuid.
+    /// A track that is identified by its uuid.
     Described,
     LegacyThread,
     LegacyAsync,
@@ -64,15 +64,15 @@ pub struct Edge {
     pub label: SliceLabel,
 }
 
-/// What is remembered of an open slice.
+/// The value that is stored for an open slice, such as its name.
 pub trait SliceValue: Clone + PartialEq {
-    /// The memory that it holds besides its own size.
+    /// The heap memory that it holds.
     fn held_bytes(&self) -> usize {
         0
     }
 
-    /// This is asked when the end of an `outer` slice also closes this one. It says whether a trim
-    /// drops `outer` and keeps this slice, which is then left with no end.
+    /// Called when the end of an `outer` slice also closes this inner one. Returns whether a trim
+    /// drops `outer` but keeps this slice, which would leave this slice with no end.
     fn loses_its_end_with(&self, _outer: &Self) -> bool {
         false
     }
@@ -83,6 +83,7 @@ pub struct OpenSlices<T> {
     stacks: TrackLists<(SliceLabel, T)>,
     /// The memory that the slices take, without their tracks.
     bytes: usize,
+    /// Whether the open slices were ever discarded because of `MAX_BYTES`.
     pub has_forgotten: bool,
     /// Whether [`SliceValue::loses_its_end_with`] has been true of any slice.
     pub has_lost_an_end: bool,
@@ -102,8 +103,8 @@ impl<T: SliceValue> OpenSlices<T> {
         }
     }
 
-    /// Closes the innermost slice on its track that `end` fits, and returns that slice's value.
-    /// An end that names an outer slice also closes all that are still open within it.
+    /// Closes the innermost slice on its track whose label matches `end`, and returns its value. An
+    /// end that matches an outer slice also closes all slices that are still open within it.
     #[inline(always)]
     pub fn end(&mut self, end: Edge) -> Option<T> {
         let stack = self.stacks.list_of(end.track)?;
@@ -115,7 +116,7 @@ impl<T: SliceValue> OpenSlices<T> {
             }
             index -= 1;
         }
-        // An atrace end, which has a pid, skips only slices of another process. Those stay open.
+        // Only atrace ends have a pid. The slices they skip are another process's, so stay open.
         if index < innermost && end.label.pid == 0 {
             for (_, inner) in stack.split_off(index + 1) {
                 self.has_lost_an_end |= inner.loses_its_end_with(&stack[index].1);

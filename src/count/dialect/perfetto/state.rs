@@ -1,5 +1,5 @@
-//! What the packets so far mean for the next one: its time, its names, its track and its slice.
-//! Keys and trims both ask here, and the answers are those of trace_processor.
+//! The state that earlier packets leave for reading the next one: its time, names, track and slice.
+//! Keys and trims both use it, and it gives the same results as trace_processor.
 //!
 //! A legacy event is one in Chromium's older form, which has its own time in microseconds, or gives
 //! a thread or an id in place of a track.
@@ -16,8 +16,8 @@ use super::track_event::{EventKind, TrackEvent};
 use super::tracks::{Owner, Thread, TrackDescriptor, Tracks};
 use crate::base::wire;
 
-/// trace_processor reads these even without the state of their sequence, and their timestamps move
-/// no clock on.
+/// trace_processor reads packets with these fields even if their sequence has lost its state. Their
+/// timestamps do not advance an incremental clock, whose timestamps are deltas.
 const READ_OUT_OF_ORDER: FieldSet =
     FieldSet::of(&[CLOCK_SNAPSHOT, SERVICE_EVENT, EXTENSION_DESCRIPTOR]);
 
@@ -63,8 +63,8 @@ impl TraceState {
         Self { tables, ..Self::default() }
     }
 
-    /// Makes `packet` the current one. In whatever order its fields lie, it first clears the state of
-    /// its sequence, then adds its definitions, and only then uses them.
+    /// Makes `packet` the current one. Whatever the order of its fields, any clearing of its
+    /// sequence's state comes first, and then its definitions, so that its own event can use them.
     #[inline(always)]
     pub fn enter(&mut self, packet: &Packet) {
         self.machine = packet.machine;
@@ -76,7 +76,7 @@ impl TraceState {
             self.sequences.current.legacy_nanos = None;
         }
         let sequence = &self.sequences.current;
-        // Once state has been dropped for want of memory, the record of a clearing may be gone too.
+        // If sequences were evicted to save memory, this one may have been cleared before that.
         let has_lost_start = !sequence.has_been_cleared && !self.sequences.has_forgotten;
         self.lacks_state = packet.needs_state
             && (sequence.has_lost_packets || has_lost_start)
@@ -91,7 +91,7 @@ impl TraceState {
         for field in wire::fields(packet).quickly() {
             let sequence = &mut self.sequences.current;
             match field.tag {
-                // After a loss, trace_processor keeps the names that it has, and takes no more.
+                // After lost packets, trace_processor keeps the names it has, and interns no more.
                 INTERNED_DATA if !sequence.has_lost_packets => self.intern(field.payload),
                 DEFAULTS => {
                     let of_events = last_payload(field.payload, TRACK_EVENT_DEFAULTS);
@@ -142,7 +142,7 @@ impl TraceState {
         }
     }
 
-    /// The legacy deltas of a sequence start from the time in its thread's `descriptor`.
+    /// Sets the sequence's thread, whose `descriptor` has the time that legacy deltas start from.
     fn set_thread(&mut self, thread: Thread, descriptor: &[u8]) {
         let sequence = &mut self.sequences.current;
         sequence.thread = Some(thread);
@@ -168,7 +168,7 @@ impl TraceState {
         if clock.is_incremental() { Some(id) } else { None }
     }
 
-    /// The time of the current `packet`. It adds up deltas, so it must be asked once for each packet.
+    /// The time of the current `packet`. Call it exactly once per packet, as it adds up deltas.
     #[inline(always)]
     pub fn packet_time(&mut self, packet: &Packet) -> Moment {
         if self.lacks_state {
@@ -177,8 +177,8 @@ impl TraceState {
         let Some(timestamp) = packet.timestamp else { return Moment::Unset };
         let as_given = i64::try_from(timestamp).ok();
         if packet.has(SERVICE_EVENT) {
-            // The service stamps its events with boot time, whatever the trace's clock. An event in
-            // a clock that nothing relates to the trace's own still has its place.
+            // The service stamps its events with boot time, whatever the trace's clock. If that
+            // cannot be converted to the trace's clock, the timestamp is used as it is.
             let clock = packet.clock.unwrap_or(BOOT_TIME);
             let converted = self.clocks.time_of_timestamp(self.machine, clock, timestamp);
             return Moment::of(converted.or(as_given));
@@ -199,8 +199,8 @@ impl TraceState {
         }
     }
 
-    /// The time that the current packet's `event` has in place of the packet's, if it has one. It
-    /// adds up deltas, so it must be asked once for each event.
+    /// The legacy time of the current packet's `event`, if it has one, which overrides the packet's
+    /// time. Call it exactly once for each event, as it adds up deltas.
     #[inline(always)]
     pub fn event_time(&mut self, event: &TrackEvent) -> Option<Moment> {
         if !event.has_own_time || self.lacks_state {
@@ -236,7 +236,7 @@ impl TraceState {
         Moment::of(self.clocks.time_of(self.machine, BOOT_TIME, nanos))
     }
 
-    /// The time by which an atrace marker is put in order. If that is unknown, its timestamp serves.
+    /// The time to sort an atrace marker by: its converted time, or else its raw timestamp.
     #[inline]
     pub fn marker_nanos(&self, timestamp: Option<u64>) -> i64 {
         self.kernel_time(timestamp).nanos().unwrap_or(timestamp.unwrap_or(0) as i64)
@@ -254,12 +254,12 @@ impl TraceState {
         }
     }
 
-    /// The thread of an `event` on track 0: that of its sequence, with the ids that it overrides.
+    /// The thread of an `event` on track 0: its sequence's thread, unless it overrides the ids.
     fn legacy_thread(&self, event: TrackEvent) -> Option<Thread> {
         let pid = last_integer(event.legacy, PID_OVERRIDE).map(|pid| pid as u32);
         let tid = last_integer(event.legacy, TID_OVERRIDE).map(|tid| u64::from(tid as u32));
         if let Some(pid) = pid {
-            // With no thread's id, the event lies on a thread that stands for the whole process.
+            // Without a tid, the event lies on a made-up thread that stands for the whole process.
             return Some(Thread { pid, tid: tid.unwrap_or(u32::MAX.into()) });
         }
         let own = self.sequences.current.thread?;
@@ -272,8 +272,8 @@ impl TraceState {
         }
     }
 
-    /// Where the current packet's `event` begins or ends a slice, if it does either. The `name` and
-    /// the `categories` are the event's own.
+    /// The begin or end of a slice that the current packet's `event` is, if it is either. `name`
+    /// and `categories` are the event's own, already resolved.
     #[inline(always)]
     pub fn edge_of(
         &self,
@@ -297,7 +297,7 @@ impl TraceState {
         Some(Edge { is_end: event.is_end(), track, label })
     }
 
-    /// A thread has one track, whether events give its uuid or its ids.
+    /// The track id of a thread. It is the same whether events give the uuid or the pid and tid.
     fn thread_track(&self, thread: Thread) -> u64 {
         if let Some(uuid) = self.tracks.uuid_of(self.machine, thread) {
             return track_id(self.machine, TrackKind::Described, uuid);

@@ -15,9 +15,9 @@ pub const SELF_REPORT: SelfReport = SelfReport {
     reader: || Box::<Statistics>::default(),
 };
 
-/// The size of a chunk, unless a writer asks for another.
+/// Writers fill a trace's buffers in chunks, which have this size unless they ask for another.
 const USUAL_CHUNK_BYTES: u64 = 4096;
-/// trace_processor takes no more processors than this. Higher numbers share one count here.
+/// trace_processor accepts no more CPUs than this. Higher CPU numbers share one count here.
 const MAX_CPUS: u64 = 1024;
 
 /// Of the service's events, only the start and the end of tracing matter. It also reports each
@@ -52,7 +52,7 @@ impl ReportReader for Statistics {
         if let Some(event) = packet.message(SERVICE_EVENT) {
             self.service_event(event, packet.timestamp);
         }
-        // The counts only grow, so the last statistics hold them all.
+        // The counts are cumulative, so the latest statistics replace the earlier ones.
         if let Some(stats) = packet.message(TRACE_STATS) {
             self.buffers = payloads(stats, BUFFER_STATS).map(buffer_use).collect();
         }
@@ -68,7 +68,7 @@ impl ReportReader for Statistics {
             let lost = cpu.at_end.saturating_sub(cpu.at_start);
             recording.lost_events = recording.lost_events.saturating_add(lost);
         }
-        // The time of joined traces is known only if each has a start and an end, and lost no data.
+        // Joined traces have a known duration only if each has a start and an end, and no losses.
         if self.starts.len() > 1 || self.ends.len() > 1 {
             let has_lost_data = recording.sum_of(BufferUse::lost_bytes) > 0;
             recording.has_unknown_time = has_lost_data || self.starts.len() != self.ends.len();
@@ -131,20 +131,20 @@ fn buffer_use(stats: &[u8]) -> BufferUse {
     const BYTES_OVERWRITTEN: u32 = 13;
     const CHUNKS_DISCARDED: u32 = 18;
     const WRITER_PACKET_LOSS: u32 = 19;
-    let figure = |number| last_integer(stats, number).unwrap_or(0);
-    let written_bytes = figure(BYTES_WRITTEN);
-    let written_chunks = figure(CHUNKS_WRITTEN);
-    let discarded_chunks = figure(CHUNKS_DISCARDED);
+    let integer = |number| last_integer(stats, number).unwrap_or(0);
+    let written_bytes = integer(BYTES_WRITTEN);
+    let written_chunks = integer(CHUNKS_WRITTEN);
+    let discarded_chunks = integer(CHUNKS_DISCARDED);
     let chunk_bytes = written_bytes.checked_div(written_chunks).unwrap_or(USUAL_CHUNK_BYTES);
     // An old service counts only the chunks that it overwrites.
     let overwritten_bytes = last_integer(stats, BYTES_OVERWRITTEN)
-        .unwrap_or(figure(CHUNKS_OVERWRITTEN).saturating_mul(chunk_bytes));
+        .unwrap_or(integer(CHUNKS_OVERWRITTEN).saturating_mul(chunk_bytes));
     BufferUse {
-        size_bytes: figure(BUFFER_SIZE),
+        size_bytes: integer(BUFFER_SIZE),
         written_bytes,
         overwritten_bytes,
         discarded_chunks,
         discarded_bytes: discarded_chunks.saturating_mul(chunk_bytes),
-        writer_losses: figure(WRITER_PACKET_LOSS),
+        writer_losses: integer(WRITER_PACKET_LOSS),
     }
 }

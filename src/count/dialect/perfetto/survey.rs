@@ -43,7 +43,7 @@ pub struct Survey {
     pub atrace_ends: CorrectedEnds,
     /// The names that those ends refer to.
     pub names: Names,
-    /// Whether a limit has kept a part of the trace from being read.
+    /// Whether a limit stopped the read early, or left atrace ends uncorrected.
     pub is_partial: bool,
 }
 
@@ -95,8 +95,8 @@ impl Survey {
 
 struct SharedSurveyor<'q> {
     surveyor: Mutex<Surveyor<'q>>,
-    /// What the surveyor still needs, which a thread can read without waiting for its turn. Needs
-    /// only shrink, so a thread that reads an old value still finds all that is needed.
+    /// A copy of `Surveyor::needs` that a thread can read before its turn. The set only shrinks, so
+    /// a thread that reads a stale value still scans for everything that is needed.
     needs: Mutex<Slots>,
     queue: &'q MarkerQueue,
 }
@@ -127,7 +127,7 @@ impl Surveying for SharedSurveyor<'_> {
 struct Surveyor<'q> {
     wanted: Slots,
     state: TraceState,
-    /// When tracing started and ended. Traces that were joined into one file say so several times.
+    /// When tracing started and ended. A file of concatenated traces has several starts and ends.
     first_start_in_file: Option<i64>,
     earliest_start: Option<i64>,
     latest_end: Option<i64>,
@@ -194,7 +194,8 @@ impl Surveyor<'_> {
         }
     }
 
-    /// The bytes of a `CompactSched` are shared between the first and the last time of each list.
+    /// Notes the first and the last time of each list in a `CompactSched`, and divides its bytes
+    /// evenly among those times.
     fn take_compact_sched(&mut self, compact: &[u8]) {
         let share = compact.len().div_ceil(2 * COMPACT_LISTS.len());
         for list in &COMPACT_LISTS {

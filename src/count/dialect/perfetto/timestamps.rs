@@ -1,4 +1,4 @@
-//! When the data of a trace begins and how long it runs, whatever a few stray timestamps say.
+//! Finding when the data of a trace begins and how long it runs, ignoring stray timestamps.
 
 use std::ops::RangeInclusive;
 
@@ -7,7 +7,8 @@ use ahash::AHashMap;
 const SECOND_NANOS: i64 = 1_000_000_000;
 const MINUTE_NANOS: i64 = 60 * SECOND_NANOS;
 pub const DAY_NANOS: i64 = 86_400 * SECOND_NANOS;
-/// With more buckets than this, they are made wider. So a span is right to about a 4,000th.
+/// With more buckets than this, they are made four times as wide. So a span is accurate to about
+/// one part in 4,000.
 const MAX_BUCKETS: usize = 16_384;
 
 /// The data in one stretch of time.
@@ -18,13 +19,13 @@ struct Bucket {
     bytes: u64,
 }
 
-/// The bytes of a trace by their time, in bounded memory.
+/// A histogram of a trace's bytes over time, in bounded memory.
 #[derive(Default)]
 pub struct Timestamps {
-    /// The key of a bucket is its times without their lowest `width_bits`.
+    /// A time belongs to the bucket at `nanos >> width_bits`.
     buckets: AHashMap<i64, Bucket>,
     width_bits: u32,
-    /// Writers put 0 for a time that they do not know, so it counts only in a trace that begins there.
+    /// Writers put 0 for an unknown time, so these bytes count only if the rest begins near 0.
     bytes_at_zero: u64,
 }
 
@@ -71,8 +72,9 @@ impl Timestamps {
         outside > all / 10
     }
 
-    /// The buckets of the real data, in order. Timestamps that lie over a day from it are in
-    /// another clock, so it is the earliest run without such a gap that has the most bytes.
+    /// The buckets of the real data, in time order. A gap of over a day means that the timestamps
+    /// on its two sides are in different clocks. So the buckets are divided at such gaps, and the
+    /// group with the most bytes is the real data. The earliest group wins a tie.
     fn real_data(&self) -> Vec<Bucket> {
         let mut all = Vec::from_iter(self.buckets.values().copied());
         all.sort_unstable_by_key(|bucket| bucket.first);
@@ -90,10 +92,10 @@ impl Timestamps {
         Some(self.real_data().first()?.first)
     }
 
-    /// The time that the data covers without the first and the last hundredth of its bytes, so that
-    /// no stray or closing packet stretches it. Over a minute without data is taken for the gap
-    /// between two joined traces, and is left out. So is what lies outside the `recorded` times,
-    /// since the kernel's buffers may hold data from before tracing started.
+    /// The time that the data covers. The first and last 1% of its bytes are left out, so that no
+    /// stray or closing packet stretches it. A gap of over a minute is assumed to lie between two
+    /// joined traces, and is left out. So is data outside the `recorded` times, since the kernel's
+    /// buffers may hold data from before tracing started.
     pub fn span_nanos(&self, recorded: &RangeInclusive<i64>) -> Option<u64> {
         let mut buckets = self.real_data();
         buckets

@@ -14,7 +14,7 @@ const LEGACY_PHASE: u32 = 2;
 pub enum EventKind {
     Begin,
     End,
-    /// These two are legacy events whose slice lies on a track that their id stands for.
+    /// These two are legacy events. The track of their slice is derived from an id in the event.
     AsyncBegin,
     AsyncEnd,
     Counter,
@@ -31,12 +31,12 @@ pub enum GivenName<'a> {
     Interned(InternTable, u64),
     /// The ids of two to five interned categories.
     FewCategories(FewIds),
-    /// The categories must be read from this event, since they are more than a few small ids.
+    /// The payload of the event, whose categories must be read again: they fit no variant above.
     CategoriesOf(&'a [u8]),
 }
 
-/// Up to five small ids in one number, so that a list of categories can be looked up at once. The
-/// number is a 1, followed by 12 bits for each id: the ids 3 and 7 are `0x1_003_007`.
+/// Up to five small ids packed into one number, to serve as a cache key for a list of categories.
+/// The number is a 1, followed by 12 bits for each id: the ids 3 and 7 are `0x1_003_007`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FewIds(u64);
 
@@ -46,7 +46,7 @@ impl FewIds {
     const TOO_MANY: Self = Self(u64::MAX);
     const BITS: u32 = 12;
 
-    /// Appends `id`, if it is small and there is room.
+    /// Appends `id`. Returns `TOO_MANY` if it needs over 12 bits, or if there is no room.
     #[inline(always)]
     fn with(self, id: u64) -> Self {
         if id >> Self::BITS == 0 && self.0.leading_zeros() > Self::BITS {
@@ -57,8 +57,8 @@ impl FewIds {
     }
 
     pub fn ids(self) -> impl Iterator<Item = u64> {
-        let places = (0..self.0.ilog2() / Self::BITS).rev();
-        places.map(move |place| (self.0 >> (place * Self::BITS)) % (1 << Self::BITS))
+        let indexes = (0..self.0.ilog2() / Self::BITS).rev();
+        indexes.map(move |index| (self.0 >> (index * Self::BITS)) % (1 << Self::BITS))
     }
 
     #[inline(always)]
@@ -90,7 +90,7 @@ pub struct TrackEvent<'a> {
     pub legacy: &'a [u8],
     /// Whether messages in it may have interned names of their own.
     pub has_inner_names: bool,
-    /// Whether it has a legacy time, which takes the place of its packet's.
+    /// Whether it has a legacy time, which overrides the time of its packet.
     pub has_own_time: bool,
 }
 
@@ -158,7 +158,7 @@ impl<'a> TrackEvent<'a> {
                 LEGACY_EVENT => self.legacy = field.payload,
                 ANNOTATIONS | HISTOGRAM_SAMPLE => self.has_inner_names = true,
                 DELTA_MICROS | ABSOLUTE_MICROS => self.has_own_time = true,
-                // With a second text or a packed run of ids, the categories are read again later.
+                // A second text, or packed ids. `TOO_MANY` makes the result `CategoriesOf`.
                 tag if tag == CATEGORIES || tag.number() == CATEGORY_ID.number() => {
                     category_ids = FewIds::TOO_MANY;
                 }
@@ -208,8 +208,8 @@ impl<'a> TrackEvent<'a> {
         !matches!(self.kind, EventKind::Counter | EventKind::Sample | EventKind::Other)
     }
 
-    /// Whether an asynchronous event is of the oldest sort, whose id is unique only among events of
-    /// the same name. Any other id is unique among events of the same categories.
+    /// Whether an asynchronous event has the old phase `S` or `F`, whose id is unique only among
+    /// events of the same name. Any other id is unique among events of the same categories.
     pub fn is_id_scoped_by_name(&self) -> bool {
         let phase = last_integer(self.legacy, LEGACY_PHASE).unwrap_or(0);
         matches!(phase as u8, b'S' | b'F')

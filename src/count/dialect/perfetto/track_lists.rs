@@ -1,15 +1,15 @@
-//! A list for each track that slices nest on.
+//! A map from track id to a list, which is fast when the same track is used repeatedly.
 
 use ahash::AHashMap;
 
-/// What a track takes beyond the items in its list.
+/// The memory that a track takes in addition to the items in its list.
 const TRACK_BYTES: usize = 160;
 
 pub struct TrackLists<T> {
     /// The id and the list of each track, in the order in which they first occurred.
     lists: Vec<(u64, Vec<T>)>,
     index_by_id: AHashMap<u64, usize>,
-    /// The index of the track that was used last. Slices come in runs on one track, which need no lookup.
+    /// The index of the track that was used last, which saves a lookup if it is used again.
     last: usize,
 }
 

@@ -30,7 +30,7 @@ use crate::count::dialect::{
 };
 use crate::input::recording::Recording;
 
-/// The keys for which an end goes with its begin.
+/// The keys for which the end of a slice takes the value of its begin.
 const SLICE_KEYS: Slots = Slots::of(&[EVENT, CATEGORY]);
 
 /// The messages that describe tracks, threads, processes or the config. They are read even if their
@@ -67,7 +67,7 @@ impl TraceTracker {
         }
         let mut state = TraceState::keeping(tables);
         state.ignores_clocks = !wanted.slots.has_any(TIMED_KEYS);
-        // The survey's corrections give names by index, so the tracker goes on with its list.
+        // The survey's corrections refer to names by index, so the tracker takes over that table.
         state.sequences.names = std::mem::take(&mut survey.names);
         let keys = KeyState {
             wanted: wanted.slots,
@@ -150,7 +150,7 @@ impl SliceValue for EventNames {
     }
 }
 
-/// All that the keys of later messages depend on.
+/// All the state that the keys of later messages depend on.
 struct KeyState {
     wanted: Slots,
     survey: Survey,
@@ -162,13 +162,14 @@ struct KeyState {
     owners: Owners,
     windows: Windows,
     config: Option<Arc<[u8]>>,
-    /// The process that has written the current packet, if it says.
+    /// The process that wrote the current packet, if the packet gives it.
     writer_pid: Option<u32>,
     /// The time of the current packet or ftrace event.
     moment: Moment,
-    /// The same in nanoseconds or, if it is not known, `latest_nanos`. `owners` always needs a
-    /// time, since the kernel uses the id of a thread again.
+    /// `moment` in nanoseconds, or `latest_nanos` if it is not known. `owners` always needs a time,
+    /// since the kernel reuses thread ids.
     nanos: i64,
+    /// The highest time so far.
     latest_nanos: i64,
     /// How many keys are missing for want of memory, since `Tracker::resolve` last returned.
     missing_keys: u64,
@@ -226,7 +227,7 @@ impl KeyState {
         }
     }
 
-    /// Takes a packet that has no track event, or that describes something beside its event.
+    /// Handles a packet that has no track event, or that has one of the `DESCRIPTIONS` as well.
     #[inline(never)]
     fn take_other_packet(&mut self, packet: Packet, answers: &mut Answers) {
         if self.wanted.has(CONFIG) && self.config.is_none() {
@@ -261,8 +262,8 @@ impl KeyState {
         }
     }
 
-    /// Gives the thread and the process of a packet that has no track event. `described_uuid` is the
-    /// track that it describes, or 0.
+    /// Gives the thread and the process of a packet that has no track event. `described_uuid` is
+    /// the track that it describes, or 0.
     fn give_owners_of_data(&mut self, packet: &Packet, described_uuid: u64, answers: &mut Answers) {
         if let Some(parts) = of_packet::owned_parts(packet) {
             self.give_placeholder(packet.bytes, OWNER_KEYS, SEVERAL, answers);
@@ -304,7 +305,8 @@ impl KeyState {
         }
     }
 
-    /// An end has the names of its begin, a counter those of its track, and any other event its own.
+    /// Gives the keys `event` and `category`. The end of a slice takes the values of its begin, a
+    /// counter takes those of its track, and any other event has its own.
     #[inline(always)]
     fn give_event_names(&mut self, packet: &[u8], event: &TrackEvent, answers: &mut Answers) {
         // An end may pick its slice by name or by categories, so begins and ends need both.
@@ -339,8 +341,8 @@ impl KeyState {
         }
     }
 
-    /// Gives an atrace marker its name. An end has that of its begin, which is found in the order
-    /// of the file unless the survey has a correction for it.
+    /// Gives an atrace marker its name. An end takes the name of its begin, which is found in file
+    /// order unless the survey has a correction for that end.
     #[inline(always)]
     fn take_marker(&mut self, message: &[u8], marker: &Marker, answers: &mut Answers) {
         let Some(edge) = marker.edge(self.state.machine) else {
@@ -362,7 +364,8 @@ impl KeyState {
         answers.give(message, ATRACE, self.text_of(&name));
     }
 
-    /// Looks up the name that is `given` for the key in `slot`.
+    /// Looks up the `given` name for the key in `slot`. If the lookup fails and names have been
+    /// evicted, it counts a missing key.
     #[inline(always)]
     fn resolve(&mut self, given: GivenName, slot: Slot) -> Option<Name> {
         if matches!(given, GivenName::Unset) {
@@ -429,7 +432,7 @@ impl KeyState {
         }
     }
 
-    /// Gives a `packet` a value that only says why it has none, for each of `slots` that is wanted.
+    /// Gives a `packet` a `placeholder` such as `(no state)`, for each of `slots` that is wanted.
     fn give_placeholder(
         &self,
         packet: &[u8],

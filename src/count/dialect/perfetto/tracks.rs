@@ -8,7 +8,7 @@ use ahash::AHashMap;
 use super::fields::{id_in, is_set};
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
-/// Later tracks are not kept, and count as never described.
+/// Tracks past this many are not stored, and count as never described.
 const MAX_TRACKS: usize = 50_000;
 /// Parents are followed this far, so that a cycle ends.
 const MAX_PARENTS: usize = 32;
@@ -26,7 +26,7 @@ pub struct Thread {
 }
 
 impl Thread {
-    /// Reads a `ThreadDescriptor`, and the `ChromeThreadDescriptor` that may stand beside it.
+    /// Reads a `ThreadDescriptor`. `of_chromium` is its track's `ChromeThreadDescriptor`, or empty.
     pub fn described_by(descriptor: &[u8], of_chromium: &[u8]) -> Self {
         const IS_SANDBOXED: u32 = 3;
         let pid = id_in(descriptor, PID);
@@ -71,7 +71,7 @@ impl<'a> TrackDescriptor<'a> {
                 track.parent_uuid = field.varint();
             } else if field.tag.wire_type() == LENGTH {
                 match field.tag.number() {
-                    // A name is dynamic, static or from atrace.
+                    // These are `name`, `static_name` and `atrace_name`.
                     2 | 10 | 13 => track.name = Some(field.payload),
                     3 => track.process = Some(field.payload),
                     4 => track.thread = Some(field.payload),
@@ -105,7 +105,7 @@ pub struct Tracks {
 }
 
 impl Tracks {
-    /// Takes the `owner` that the descriptor of a track gives.
+    /// Records the `owner` that the descriptor of a track gives.
     pub fn describe(&mut self, machine: u32, uuid: u64, mut owner: Option<Owner>) {
         if let Some(Owner::Thread(thread)) = owner
             && self.uuid_by_thread.len() < MAX_TRACKS
@@ -123,7 +123,8 @@ impl Tracks {
         }
     }
 
-    /// The owner of a track as far as it is known. A global track has none.
+    /// The owner of a track, or `None` for a global track. If the track or one of its ancestors has
+    /// not been described yet, the result is `Owner::Track` with the uuid of that track.
     #[inline]
     pub fn owner_of(&self, machine: u32, mut uuid: u64) -> Option<Owner> {
         if uuid == 0 {

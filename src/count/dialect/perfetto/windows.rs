@@ -7,12 +7,13 @@ use super::timestamps::DAY_NANOS;
 use crate::base::placeholder::BAD_TIME;
 use crate::count::dialect::Text;
 
-/// A trace may hold logs from before its start, and may run for weeks, but no more than this.
+/// The times since the origin that get a window. Any other is `(bad time)`. A trace may hold logs
+/// from before its start, and may run for weeks.
 const SENSIBLE_NANOS: Range<i64> = -DAY_NANOS..30 * DAY_NANOS;
 
 pub struct Windows {
     width_nanos: i64,
-    /// If the trace could not be read ahead, this is the first timestamp to come.
+    /// The time that windows count from. If the survey found none, it is the first time to be seen.
     origin: Option<i64>,
     /// The window that was last asked for: its range in nanoseconds since the origin, and its text.
     last: Option<(Range<i64>, Text)>,
@@ -50,7 +51,7 @@ impl Windows {
     }
 }
 
-/// Windows are whole milliseconds wide, which a float of these sizes shows exactly.
+/// Formats `nanos` as seconds. Windows start at whole milliseconds, so no precision is lost.
 fn seconds(nanos: i64) -> String {
     ((nanos / 1_000_000) as f64 / 1000.0).to_string()
 }

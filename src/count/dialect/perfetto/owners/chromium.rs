@@ -1,5 +1,5 @@
 //! The names that trace_processor gives to Chromium's types of processes and threads. A trace that
-//! Chromium has stripped of private data has only these. An unknown type has an empty name.
+//! Chromium has stripped of private data has the types but no names. An unknown type gives `""`.
 
 pub fn process_name(process_type: u32) -> &'static [u8] {
     match process_type {

@@ -6,8 +6,9 @@ use super::super::packet::Packet;
 use super::super::tracks::{Thread, TrackDescriptor};
 use super::chromium;
 
-/// The type of a thread or a process, in its own descriptor and in Chromium's.
+/// The field that holds Chromium's type of a thread or process, in Perfetto's own descriptors.
 const LEGACY_TYPE: u32 = 4;
+/// The same field in `ChromeThreadDescriptor` and `ChromeProcessDescriptor`.
 const CHROMIUM_TYPE: u32 = 1;
 
 /// One thing that a trace says about the thread or the process with this `id`.
@@ -15,7 +16,7 @@ const CHROMIUM_TYPE: u32 = 1;
 pub struct Fact<Name> {
     pub kind: FactKind,
     pub id: u64,
-    /// The id of the thread or process that it is related to, or 0. Its kind says how.
+    /// The id of a related thread or process, or 0. Each `FactKind` says what the relation is.
     pub other: u32,
     /// The name is empty if the fact gives none.
     pub name: Name,
@@ -25,7 +26,7 @@ pub struct Fact<Name> {
 pub enum FactKind {
     /// The scheduler knows the thread by this name.
     KernelName,
-    /// The thread has renamed itself, and with that its process if it is the main one.
+    /// The thread has renamed itself. If it is the main thread, that also renames its process.
     Renamed,
     /// The thread `other` has started it.
     NewThread,
@@ -33,7 +34,7 @@ pub enum FactKind {
     NewProcess,
     /// The kernel has freed the thread, so its id may be used again.
     Freed,
-    /// The thread is in the process `other`, by a list of threads or by an atrace marker of its own.
+    /// The thread is in the process `other`, according to a process tree or an atrace marker.
     ListedThread,
     /// The process is the child of the process `other`.
     ListedProcess,
@@ -47,14 +48,14 @@ pub enum FactKind {
     Command,
 }
 
-/// What is given each fact that a message states.
+/// A callback that receives each fact found in a message.
 type Take<'t, 'a> = &'t mut dyn FnMut(Fact<&'a [u8]>);
 
 fn text(message: &[u8], number: u32) -> &[u8] {
     last_payload(message, number).unwrap_or_default()
 }
 
-/// The facts in the descriptors and the process tree of a `packet`, whose `track` has been read.
+/// Reports the facts in a `packet`'s descriptors and process tree. `track` is its track descriptor.
 pub fn of_packet<'a>(packet: &Packet<'a>, track: Option<&TrackDescriptor<'a>>, take: Take<'_, 'a>) {
     if let Some(tree) = packet.message(PROCESS_TREE) {
         process_tree(tree, take);
@@ -74,7 +75,7 @@ pub fn of_packet<'a>(packet: &Packet<'a>, track: Option<&TrackDescriptor<'a>>, t
     }
 }
 
-/// Takes a `ThreadDescriptor`, with the `ChromeThreadDescriptor` that may stand beside it.
+/// Reads a `ThreadDescriptor`. `of_chromium` is its track's `ChromeThreadDescriptor`, or empty.
 fn thread_descriptor<'a>(descriptor: &'a [u8], of_chromium: &[u8], take: Take<'_, 'a>) {
     const THREAD_NAME: u32 = 5;
     let Thread { pid, tid } = Thread::described_by(descriptor, of_chromium);
@@ -87,7 +88,7 @@ fn thread_descriptor<'a>(descriptor: &'a [u8], of_chromium: &[u8], take: Take<'_
     take(Fact { kind: FactKind::TypedThread, id: tid, other: pid, name });
 }
 
-/// Takes a `ProcessDescriptor`, with the `ChromeProcessDescriptor` that may stand beside it.
+/// Reads a `ProcessDescriptor`. `of_chromium` is its track's `ChromeProcessDescriptor`, or empty.
 fn process_descriptor<'a>(descriptor: &'a [u8], of_chromium: &[u8], take: Take<'_, 'a>) {
     const PID: u32 = 1;
     const COMMAND_LINE: u32 = 2;
@@ -105,7 +106,8 @@ fn process_descriptor<'a>(descriptor: &'a [u8], of_chromium: &[u8], take: Take<'
     }
 }
 
-/// The program in a command line. Some processes, such as Chromium's, join their arguments to it.
+/// The program of the command line in the repeated field `number`. Some processes, such as
+/// Chromium's, write the whole command line as one string, which is then cut at its first space.
 fn program(message: &[u8], number: u32) -> Option<&[u8]> {
     let mut words = payloads(message, number);
     let first = words.next()?;
@@ -133,7 +135,7 @@ fn process_tree<'a>(tree: &'a [u8], take: Take<'_, 'a>) {
     for process in payloads(tree, PROCESSES) {
         let Some(mut name) = program(process, COMMAND_LINE) else { continue };
         let parent = id_in(process, PARENT);
-        // The name of a kernel worker ends in the queue that it happens to be working for.
+        // Drop the worker's current queue from its name: `kworker/0:1-events` is `kworker/0:1`.
         if parent == KTHREADD && name.starts_with(WORKER) {
             name = name.split(|byte| b"+-".contains(byte)).next().unwrap_or(name);
         }
@@ -153,10 +155,11 @@ pub fn thread_in_process(tid: u32, pid: u32) -> Fact<&'static [u8]> {
     Fact { kind: FactKind::ListedThread, id: tid.into(), other: pid, name: &[] }
 }
 
-/// Compact scheduling events name threads by their index in a table. Each fact comes with its timestamp.
+/// Reports the thread names in a `CompactSched`, each with its event's timestamp. An event gives a
+/// name as an index into a table of names.
 pub fn of_compact_sched<'a>(compact: &'a [u8], mut take: impl FnMut(u64, Fact<&'a [u8]>)) {
     const NAME_TABLE: u32 = 5;
-    // A name is taken again only when it goes to another thread.
+    // Each name is paired with the last tid that had it, so that repeats are not reported.
     let mut names = Vec::from_iter(payloads(compact, NAME_TABLE).map(|name| (name, None)));
     for list in &ftrace::COMPACT_LISTS {
         let mut timestamp = 0_u64;
@@ -179,7 +182,7 @@ pub fn of_compact_sched<'a>(compact: &'a [u8], mut take: impl FnMut(u64, Fact<&'
 pub fn of_ftrace_event<'a>(event: &FtraceEvent<'a>, mut take: impl FnMut(Fact<&'a [u8]>)) {
     const TASK_RENAME: u32 = 236;
     const SCHED_PROCESS_FREE: u32 = 240;
-    // The flags of a new task, and the one that makes it a thread of its starter's process.
+    // The flags field of `task_newtask`, and the bit that means a new thread, not a new process.
     const CLONE_FLAGS: u32 = 3;
     const CLONE_THREAD: u64 = 0x1_0000;
     let details = event.details;

@@ -1,7 +1,7 @@
 //! Naming the owner of a packet or an event, which is its thread or its process.
 //!
-//! A trace may name an owner anywhere, so the walk counts by an id that stands for it. Once the trace
-//! has ended, all facts about owners are applied in order of time, and each id gets its name.
+//! An owner's name may come anywhere in a trace, so the walk counts by an `OwnerId` instead. Once
+//! the trace has ended, all facts about owners are applied in time order, and each id gets a name.
 
 mod chromium;
 pub mod facts;
@@ -28,8 +28,8 @@ const MAX_NAME_BYTES: usize = 200;
 /// to the tally, and some programs never describe their many asynchronous tracks.
 const MAX_UNDESCRIBED_TRACKS: usize = 1000;
 
-/// The bytes that stand for an owner until its name is known: the slot of the key, and the index of a
-/// [`CountedOwner`]. They are never plain text.
+/// The bytes that stand for an owner until its name is known: the slot of the key, and then the
+/// little-endian index of a [`CountedOwner`]. They are never plain text.
 pub type OwnerId = [u8; 5];
 
 /// What an id stands for.
@@ -39,11 +39,11 @@ struct CountedOwner {
     /// For a track that was not described yet, the writer of the packet. It is the owner if the
     /// track turns out to have none.
     writer: Option<Owner>,
-    /// A time at which the owner was at work, which tells apart the threads that had one id.
+    /// A time at which the owner was active. It tells apart threads that reused the same tid.
     nanos: i64,
 }
 
-/// The kernel uses the id of a thread again once that has ended. A lifetime is the time in which an
+/// The kernel reuses a thread's id after the thread has ended. A lifetime is the period in which an
 /// id meant one thread, and it lasts until the next lifetime of that id begins.
 struct Lifetime {
     since_nanos: i64,
@@ -51,7 +51,7 @@ struct Lifetime {
     index: Option<u32>,
 }
 
-/// The lifetime that was last asked for.
+/// A cache of the last lifetime that was looked up.
 struct LastLifetime {
     machine: u32,
     owner: Owner,
@@ -67,21 +67,22 @@ struct LoggedFact {
     last_nanos: i64,
 }
 
-/// What is known of threads and processes. A trace may cover several machines, so the `u32` that
-/// the keys of these maps begin with is the id of one.
+/// What is known of threads and processes. A trace may cover several machines, so each tuple key of
+/// these maps begins with a machine's id.
 #[derive(Default)]
 pub struct Owners {
     counted: Vec<CountedOwner>,
+    /// Each list is sorted by time, and its first lifetime begins at `i64::MIN`.
     lifetimes: AHashMap<(u32, Owner), Vec<Lifetime>>,
     /// Events come in runs of one owner, which need no lookup.
     last_lifetime: Option<LastLifetime>,
-    /// The index in `counted` for each track that was used before it was described, and its writer.
+    /// For tracks used before they were described: (machine, uuid, writer) to index in `counted`.
     undescribed: AHashMap<(u32, u64, Owner), u32>,
     facts: Vec<LoggedFact>,
     fact_index_by_hash: AHashMap<u64, usize>,
     /// The result of applying all the facts, which is made when the first name is asked for.
     tasks_by_machine: OnceCell<AHashMap<u32, Tasks>>,
-    /// Whether a limit has kept anything out.
+    /// Whether a fact or an owner was dropped because of `MAX_FACTS` or `MAX_IDS`.
     pub is_full: bool,
 }
 
@@ -91,8 +92,8 @@ impl Owners {
         let name = &fact.name[..fact.name.len().min(MAX_NAME_BYTES)];
         let begins_lifetime =
             matches!(fact.kind, FactKind::NewThread | FactKind::NewProcess | FactKind::Freed);
-        // Facts are told apart by a hash of all their parts. The time is one of those only if the
-        // fact begins a lifetime. Any other fact is logged once, however often it is stated.
+        // Facts are deduplicated by a hash. It includes the time only if the fact begins a
+        // lifetime, so any other fact is logged once, however often it is stated.
         let time = if begins_lifetime { nanos as u64 } else { 0 };
         let mut seed: u64 = 0;
         for part in [fact.id, u64::from(fact.other) << 8 | fact.kind as u64, machine.into(), time] {
@@ -118,18 +119,18 @@ impl Owners {
     }
 
     fn lifetimes_of(&mut self, machine: u32, owner: Owner) -> &mut Vec<Lifetime> {
-        let just_one = || vec![Lifetime { since_nanos: i64::MIN, index: None }];
-        self.lifetimes.entry((machine, owner)).or_insert_with(just_one)
+        let one_lifetime = || vec![Lifetime { since_nanos: i64::MIN, index: None }];
+        self.lifetimes.entry((machine, owner)).or_insert_with(one_lifetime)
     }
 
     fn begin_lifetime(&mut self, machine: u32, tid: u64, nanos: i64) {
         let lifetimes = self.lifetimes_of(machine, Owner::Thread(Thread { pid: 0, tid }));
-        let place = lifetimes.partition_point(|earlier| earlier.since_nanos <= nanos);
-        lifetimes.insert(place, Lifetime { since_nanos: nanos, index: None });
+        let position = lifetimes.partition_point(|earlier| earlier.since_nanos <= nanos);
+        lifetimes.insert(position, Lifetime { since_nanos: nanos, index: None });
         self.last_lifetime = None;
     }
 
-    /// The id of `owner` at this time for the key in `slot`, unless there are too many.
+    /// The id of `owner` at this time for the key in `slot`, or `None` if there are too many ids.
     #[inline(always)]
     pub fn id(&mut self, slot: Slot, machine: u32, owner: Owner, nanos: i64) -> Option<OwnerId> {
         if let Some(last) = &self.last_lifetime
@@ -142,7 +143,7 @@ impl Owners {
         Some(owner_id(slot, self.index_of_owner(machine, owner, nanos)?))
     }
 
-    /// The same for a packet on a track whose owner is `of_track`, and that has this `writer`.
+    /// Like `id`, for a packet from `writer` on a track whose owner is `of_track`.
     #[inline(always)]
     pub fn id_on_track(
         &mut self,
@@ -170,14 +171,14 @@ impl Owners {
             return None;
         }
         let lifetimes = self.lifetimes_of(machine, owner);
-        let place = lifetimes.iter().rposition(|lifetime| lifetime.since_nanos <= nanos)?;
-        let since = lifetimes[place].since_nanos;
-        let until = lifetimes.get(place + 1).map_or(i64::MAX, |later| later.since_nanos);
-        let index = match lifetimes[place].index {
+        let position = lifetimes.iter().rposition(|lifetime| lifetime.since_nanos <= nanos)?;
+        let since = lifetimes[position].since_nanos;
+        let until = lifetimes.get(position + 1).map_or(i64::MAX, |later| later.since_nanos);
+        let index = match lifetimes[position].index {
             Some(index) => index,
             None if next_index >= MAX_IDS => return None,
             None => {
-                lifetimes[place].index = Some(next_index as u32);
+                lifetimes[position].index = Some(next_index as u32);
                 self.counted.push(CountedOwner { machine, owner, writer: None, nanos });
                 next_index as u32
             }
@@ -206,7 +207,7 @@ impl Owners {
         Some(index)
     }
 
-    /// The name for an [`OwnerId`], or else the number of its thread or process. The trace must have ended.
+    /// The name for an [`OwnerId`], or its tid or pid if it has no name. The trace must have ended.
     pub fn name(&self, id: &[u8], tracks: &Tracks) -> Option<String> {
         let (&slot, index) = id.split_first()?;
         let slot = Slot(slot);
@@ -248,8 +249,8 @@ impl Owners {
     }
 }
 
-/// The owner of a packet for the key in `slot`. The owner of its track wins if it is a thread, or a
-/// process and the key asks for one. Otherwise the writer does, if it is known.
+/// The owner of a packet for the key in `slot`. The track's owner is used if it is a thread, or if
+/// it is a process and the key is `process`. Otherwise the writer is used, if it is known.
 #[inline(always)]
 fn choose(slot: Slot, of_track: Option<Owner>, writer: Option<Owner>) -> Option<Owner> {
     match of_track {

@@ -1,5 +1,5 @@
-//! Whose data a packet holds, where the data itself says so: logs, samples, statistics, frames and
-//! heap dumps. One service writes those for all processes, so their writer tells nothing.
+//! Finding a packet's owner from the ids in its data, for logs, samples, statistics, frames and
+//! heap dumps. One service writes these packets for all processes, so the writer is not the owner.
 
 use super::super::fields::{id_in, last_integer, payloads};
 use super::super::packet::Packet;
@@ -41,14 +41,15 @@ const OWNED_WHOLE: [(Tag, IdFields); 3] = [
     (SMAPS, IdFields { pid: 1, tid: None }),
 ];
 
-/// The kinds of packet that are a list of parts with an owner each, and the number of that list.
+/// The kinds of packet that hold a list of entries, such as log lines, each with its own owner. The
+/// `u32` is the field number of that list.
 const OWNED_IN_PARTS: [(Tag, u32, IdFields); 3] = [
     (ANDROID_LOG, 1, IdFields { pid: 2, tid: Some(3) }),
     (PROCESS_STATS, 1, IdFields { pid: 1, tid: None }),
     (HEAP_PROFILE, 5, IdFields { pid: 1, tid: None }),
 ];
 
-/// The parts of `packet` with their owners, if it is of a kind that holds the data of several.
+/// The entries of `packet` with their owners, or `None` if its kind is not in `OWNED_IN_PARTS`.
 pub fn owned_parts<'a>(
     packet: &Packet<'a>,
 ) -> Option<impl Iterator<Item = (&'a [u8], Owner)> + use<'a>> {
@@ -57,8 +58,8 @@ pub fn owned_parts<'a>(
     Some(parts.filter_map(move |part| Some((part, ids.read(part)?))))
 }
 
-/// The one owner that the data in `packet` gives. Chromium's stack samples are of the thread that
-/// was last described on their sequence.
+/// The single owner that the data in `packet` gives, if any. Chromium's stack samples give no ids,
+/// and belong to `of_sequence`: the thread that was last described on the packet's sequence.
 pub fn owner(packet: &Packet, of_sequence: Option<Thread>, frames: &mut Frames) -> Option<Owner> {
     if packet.has(STREAMING_PROFILE) {
         return of_sequence.map(Owner::Thread);
@@ -75,7 +76,8 @@ pub type Frames = OpenSlices<u32>;
 
 impl SliceValue for u32 {}
 
-/// A frame's `event` holds a start, which gives the process, or an end. Both have the frame's cookie.
+/// The pid of a frame `event`. Only a start gives one, so an end finds its start by their shared
+/// id, the cookie.
 fn process_of_frame(machine: u32, event: &[u8], frames: &mut Frames) -> Option<u32> {
     const EXPECTED_DISPLAY_START: u32 = 1;
     const ACTUAL_DISPLAY_START: u32 = 2;

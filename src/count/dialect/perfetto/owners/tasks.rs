@@ -1,5 +1,5 @@
-//! The threads and processes of one machine, built from facts in order of time. The rules are those
-//! of trace_processor: an id may be used again, and a better source of a name wins over a later one.
+//! The threads and processes of one machine, built from facts in time order. The rules are those of
+//! trace_processor: ids may be reused, and a name is never replaced by one from a worse source.
 
 use ahash::AHashMap;
 
@@ -8,10 +8,10 @@ use super::facts::{Fact, FactKind};
 use crate::base::placeholder::PROCESS_OF_THREAD;
 use crate::base::text;
 
-/// A new thread is in the process of the thread that started it, which is sought this far up.
+/// To find a thread's process, the chain of threads that started it is followed this many steps.
 const MAX_STARTERS: usize = 100;
-/// Of the threads that have had one id, only this many of the latest are looked at.
-const MAX_SOUGHT: usize = 1000;
+/// When an id has been reused, only this many of its latest threads are searched.
+const MAX_ID_REUSES: usize = 1000;
 /// Stands for the process of a thread where the trace does not give it.
 const UNKNOWN_PID: u32 = 0;
 
@@ -49,10 +49,10 @@ struct KnownProcess {
 pub struct Tasks {
     threads: Vec<KnownThread>,
     processes: Vec<KnownProcess>,
-    /// The indexes of all that have had each id, in order.
+    /// For each id, the indexes of all threads or processes that have had it, oldest first.
     threads_by_tid: AHashMap<u64, Vec<usize>>,
     processes_by_pid: AHashMap<u32, Vec<usize>>,
-    /// When each id was last given up.
+    /// When each id was last freed.
     freed_nanos: AHashMap<u64, i64>,
 }
 
@@ -113,7 +113,7 @@ impl Tasks {
 
     /// The threads that have had this id, the latest first.
     fn threads_with_id(&self, tid: u64) -> impl Iterator<Item = usize> {
-        self.threads_by_tid.get(&tid).into_iter().flatten().rev().take(MAX_SOUGHT).copied()
+        self.threads_by_tid.get(&tid).into_iter().flatten().rev().take(MAX_ID_REUSES).copied()
     }
 
     /// Whether the thread at `index` could be in the process `pid`.
@@ -122,7 +122,7 @@ impl Tasks {
         pid == UNKNOWN_PID || self.processes[process].pid == pid
     }
 
-    /// The thread that has this id now, and could be in the process `pid`. It is added if there is none.
+    /// The index of the living thread with this `tid` that could be in `pid`, added if missing.
     fn thread(&mut self, tid: u64, pid: u32) -> usize {
         let is_alive = |&index: &usize| {
             let thread = &self.threads[index];
@@ -211,7 +211,7 @@ impl Tasks {
         }
     }
 
-    /// A process whose parent has changed is taken for another one with the same id.
+    /// Applies a `ListedProcess`. A changed parent means a new process that reuses the id.
     fn list_process(&mut self, pid: u32, parent_pid: u32, name: Option<String>, nanos: i64) {
         let earlier_parent =
             self.living_process(pid).and_then(|index| self.processes[index].parent_pid);
@@ -224,7 +224,7 @@ impl Tasks {
         process.name = name.or(process.name.take());
     }
 
-    /// Ends the thread that has this id, and the process if that has it too.
+    /// Ends the thread with this id, and also the process with this id if there is one.
     fn free(&mut self, tid: u64, nanos: i64) {
         for index in Vec::from_iter(self.threads_with_id(tid)) {
             self.threads[index].has_ended = true;
@@ -278,7 +278,7 @@ impl Tasks {
         }
     }
 
-    /// A process without a name or a command goes by the name of its main thread, as in the kernel.
+    /// A process with no name and no command takes the name of its main thread, as in the kernel.
     fn name_of_process(&self, index: usize) -> String {
         let process = &self.processes[index];
         if let Some(name) = process.name.as_ref().or(process.command.as_ref()) {

@@ -1,4 +1,5 @@
-//! What goes from each packet, given what the user's patterns match in it.
+//! Deciding what to drop from each packet, given what the user's patterns match in it. Throughout
+//! `trim`, data that "goes" is dropped from the output, and data that "stays" is kept.
 
 use ahash::AHashSet;
 
@@ -32,7 +33,7 @@ pub struct EditedPacket<'a> {
     pub whole: PlacedField<'a>,
     pub view: Packet<'a>,
     pub edits: Edits,
-    /// Its track event, unless trace_processor skips that for want of state.
+    /// Its track event. It is also `None` if its sequence has lost the state needed to read it.
     pub event: Option<PlacedField<'a>>,
     pub ends_slice: bool,
     /// Whether its data goes. The packet is then cut down to what other packets need of it, and
@@ -41,7 +42,7 @@ pub struct EditedPacket<'a> {
 }
 
 impl EditedPacket<'_> {
-    /// Cuts an unwanted packet, unless it still has data or a flag that later ones depend on.
+    /// Cuts an unwanted packet entirely, unless it still has a message or a flag that others need.
     pub fn cut_if_empty(&mut self) {
         if !self.is_unwanted || self.view.clears_state || self.view.is_after_loss {
             return;
@@ -52,14 +53,14 @@ impl EditedPacket<'_> {
     }
 }
 
-/// Decides what goes from each packet, in order. `E` says what this pass knows about the ends of
-/// slices.
+/// Decides what goes from each packet, in order. `E` decides for the ends of slices: it is
+/// `EndFinder` in the survey, and `KnownEnds` in the mender.
 pub struct Cutter<E> {
     pub state: TraceState,
     pub ends: E,
     pub ftrace_kinds: FtraceKinds,
-    /// Whether any event of a V8 profile goes, and whether any of its chunks stays. Each chunk gives
-    /// its times and its stacks as changes to those before.
+    /// Whether any event of a V8 profile goes, and whether any of its chunks stays. A trim that
+    /// does both is refused, since each chunk gives its times and stacks relative to earlier ones.
     pub drops_profile_event: bool,
     pub keeps_profile_chunk: bool,
     /// The machine and the number of each processor that has had a bundle.
@@ -78,7 +79,7 @@ impl<E: Ends> Cutter<E> {
         }
     }
 
-    /// Decides what goes from the next packet. The result is `None` if that cannot be read.
+    /// Decides what goes from the next packet. Returns `None` if the packet cannot be parsed.
     pub fn decide<'a>(&mut self, message: Matched<'a>) -> Option<EditedPacket<'a>> {
         let whole = PlacedField::all(message.bytes, 0).next()?;
         let view = Packet::if_usual(whole.payload).unwrap_or_else(|| Packet::of(whole.payload));
@@ -108,8 +109,9 @@ impl<E: Ends> Cutter<E> {
         Some(packet)
     }
 
-    /// A packet goes with its track event, and the event with its packet.
+    /// If either a packet or its track event is matched, the packet is unwanted and the event goes.
     fn decide_event(&mut self, packet: &mut EditedPacket) {
+        // This advances the sequence's clock, so it is needed even for a packet with no event.
         let packet_time = self.state.packet_time(&packet.view);
         if packet.view.event.is_none() {
             return;
@@ -125,8 +127,8 @@ impl<E: Ends> Cutter<E> {
         let name = self.state.sequences.resolve(event.name);
         let categories = self.state.sequences.resolve(event.categories);
         if let Some(edge) = self.state.edge_of(&event, &name, &categories) {
-            // An end goes if its begin does, whether or not the end itself is matched. So the match
-            // is taken back, and `decide` cuts the event only if the packet is unwanted.
+            // An end goes if its begin does, whether or not the end itself is matched. So any cut
+            // of the event is undone here, and `decide` cuts it only if the packet is unwanted.
             packet.ends_slice = edge.is_end;
             packet.is_unwanted = self.ends.goes(edge, nanos, packet.is_unwanted);
             packet.edits.keep(field);
@@ -168,11 +170,11 @@ impl<E: Ends> Cutter<E> {
         }
     }
 
-    /// Returns whether an ftrace event goes. Matching its payload, such as its `print`, drops it too.
+    /// Returns whether an ftrace event goes. A match of its payload, such as `print`, drops it too.
     fn decide_ftrace_event(&mut self, field: PlacedField, edits: &mut Edits) -> bool {
         let mut is_matched = false;
-        // The matches of the event and of its payload are taken back, since an atrace end may have
-        // to stay with its begin. The event is cut again below if it goes.
+        // The cuts of the event and of its payload are undone, since an atrace end may have to stay
+        // with its begin. The event is cut again below if it goes.
         if edits.touches(field) {
             is_matched = edits.is_cut(field);
             edits.keep(field);

@@ -22,7 +22,7 @@ const COUNTER_VALUES: [Tag; 2] = [Tag::new(30, VARINT), Tag::new(44, FIXED64)];
 const EXTRA_COUNTERS: [(Tag, u32); 2] = [(EXTRA_COUNTER_VALUES, 31), (Tag::new(46, FIXED64), 45)];
 /// In `CounterDescriptor`.
 const IS_INCREMENTAL: u32 = 5;
-/// This bounds the sequences, the counters, and the sums of one sequence. Real traces have far fewer.
+/// The most sequences, counter tracks, and sums per sequence to store. Real traces have far fewer.
 const MAX_ENTRIES: usize = 200_000;
 
 /// A value of one sequence that is written as deltas: the time of a clock, one of the
@@ -40,7 +40,8 @@ enum Series {
 struct DroppedSums(AHashMap<Series, u64>);
 
 impl DroppedSums {
-    /// Adds a `delta` that `goes` to its sum, or adds the sum to a delta that stays.
+    /// If `delta` is dropped, adds it to the sum of its series. If it stays, rewrites it to include
+    /// that sum, and resets the sum. `goes` says whether the message around it is dropped.
     fn save_or_pass_on(
         &mut self,
         series: Series,
@@ -73,7 +74,7 @@ struct SequenceDeltas {
 }
 
 impl SequenceDeltas {
-    /// Forgets the sums whose series `packet` starts anew.
+    /// Takes the new defaults of `packet`, and forgets the sums of the series that it resets.
     fn restart(&mut self, packet: &Packet, describes_thread: bool) {
         let sums = &mut self.sums.0;
         if packet.clears_state {
@@ -106,8 +107,8 @@ impl SequenceDeltas {
         }
         for (tag, tracks_field) in EXTRA_COUNTERS {
             let has_own_tracks = integers(event.payload, tracks_field).next().is_some();
-            let holder = if has_own_tracks { event.payload } else { &self.defaults };
-            values.extend(integers(holder, tracks_field).zip(event.tagged(tag)));
+            let with_uuids = if has_own_tracks { event.payload } else { &self.defaults };
+            values.extend(integers(with_uuids, tracks_field).zip(event.tagged(tag)));
         }
         values
     }
@@ -122,7 +123,7 @@ pub struct Deltas {
 
 impl Deltas {
     /// Saves the deltas that go from `packet`, and adds what was saved to those that stay. All the
-    /// packet's cuts must have been made, and `state` must have entered it.
+    /// packet's cuts must have been made, and `TraceState::enter` must have been called for it.
     pub fn pass_on(&mut self, packet: &mut EditedPacket, state: &TraceState) {
         let EditedPacket { whole, ref view, ref mut edits, event, .. } = *packet;
         let mut describes_thread = view.has(THREAD_DESCRIPTOR);

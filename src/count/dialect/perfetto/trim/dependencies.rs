@@ -1,9 +1,9 @@
-//! The kinds of ftrace event that cannot go while others stay, since those would change their
-//! meaning.
+//! Dependencies between kinds of ftrace event. A trim must not drop one kind and keep another that
+//! would be misread without it.
 //!
-//! Kinds belong together if their names are equal but for a last word for a step, as with
-//! `sys_enter` and `sys_exit`, or `trusty_smc` and `trusty_smc_done`. A list has the dependencies
-//! that names do not show.
+//! Two kinds need each other if their names differ only in a last word from `STEPS`, as with
+//! `sys_enter` and `sys_exit`, or `trusty_smc` and `trusty_smc_done`. `DEPENDENCIES` lists the
+//! dependencies that names do not show.
 
 use crate::schema::Root;
 
@@ -19,8 +19,8 @@ const STEPS: [&str; 12] = [
     "fail", "sleep",
 ];
 
-/// None of the `needed` kinds may go while any of the `needing` stays. A name that ends in `*` stands
-/// for all that begin so.
+/// None of the `needed` kinds may be dropped while any of the `needing` kinds is kept. A name that
+/// ends in `*` matches every kind with that prefix.
 struct Dependency {
     needed: &'static [&'static str],
     needing: &'static [&'static str],
@@ -67,8 +67,8 @@ fn is_among(name: &str, kinds: &[&str]) -> bool {
     })
 }
 
-/// Whether the kind that is `kept` needs the one that is `dropped`. The two are the same if only
-/// some events of a kind go, which a kind that is listed as needing itself does not allow.
+/// Whether the kind `kept` needs the kind `dropped`. Both are the same kind if a trim drops only
+/// some of its events. The result is then true only if `DEPENDENCIES` says that it needs itself.
 fn needs(kept: &str, dropped: &str) -> bool {
     let is_listed = DEPENDENCIES.iter().any(|dependency| {
         is_among(kept, dependency.needing) && is_among(dropped, dependency.needed)
@@ -99,7 +99,7 @@ impl FtraceKinds {
         self.dropped.contains(&true)
     }
 
-    /// The names of the kinds that stay, although they need some that go.
+    /// The names of the kinds that are kept although they need a kind that is dropped.
     pub fn kept_without_their_needs(&self) -> Vec<String> {
         let dropped = names_of(&self.dropped);
         let mut kept = names_of(&self.kept);

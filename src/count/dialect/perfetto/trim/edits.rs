@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::base::wire::{self, Tag};
 
-/// A field, with its place in the packet.
+/// A field, with its byte offsets in the packet.
 #[derive(Clone, Copy)]
 pub struct PlacedField<'a> {
     pub tag: Tag,
@@ -36,7 +36,7 @@ impl<'a> PlacedField<'a> {
         self.fields().filter(move |field| field.tag == tag)
     }
 
-    /// Its fields that are messages or text.
+    /// Its length-prefixed fields.
     pub fn messages(self) -> impl Iterator<Item = Self> {
         self.fields().filter(|field| field.tag.wire_type() == wire::LENGTH)
     }
@@ -57,6 +57,7 @@ struct OpenMessage<'a> {
 }
 
 impl Edits {
+    /// Edits that cut the fields whose tags are at the offsets `starts`.
     pub fn cutting(starts: &[usize]) -> Self {
         let mut edits = BTreeMap::new();
         for &start in starts {
@@ -78,7 +79,7 @@ impl Edits {
         self.0.insert(field.start, Vec::new());
     }
 
-    /// Takes back the edit of `field` itself.
+    /// Undoes any edit of `field` itself. Edits of the fields within it remain.
     pub fn keep(&mut self, field: PlacedField) {
         self.0.remove(&field.start);
     }
@@ -94,7 +95,7 @@ impl Edits {
         self.0.insert(field.start, bytes);
     }
 
-    /// Appends the edited `packet` to `out`. It keeps its own stack, since fields nest without limit.
+    /// Appends the edited `packet` to `out`. It does not recurse, since fields nest without limit.
     pub fn apply(&self, packet: &[u8], out: &mut Vec<u8>) {
         let mut open = Vec::<OpenMessage>::new();
         let mut at = 0;
@@ -137,7 +138,7 @@ impl Edits {
 }
 
 impl OpenMessage<'_> {
-    /// Rewrites the header, now that `out` ends with the message. A group has no length to correct.
+    /// Rewrites the length prefix, once `out` ends with the whole message. A group has none.
     fn correct_length(self, out: &mut Vec<u8>) {
         let length = out.len() - self.header.end;
         if self.field.tag.wire_type() == wire::LENGTH && length != self.field.payload.len() {

@@ -1,9 +1,9 @@
 //! Making the end of each slice go or stay as its begin does.
 //!
-//! Usually the user's patterns match both the begin and the end of a slice, or neither. An end for
-//! which that is not so is an exception. The survey pairs ends with begins in order of time, and
-//! all that the later passes need from it is one bit for each end, which says whether it is an
-//! exception.
+//! Usually the user's patterns match both the begin and the end of a slice, or neither. If they
+//! match only one of the two, the end is an exception: it is dropped if unmatched, and kept if
+//! matched. The survey pairs ends with begins in time order to find the exceptions. All that later
+//! passes need from it is one bit for each end.
 
 use std::sync::Arc;
 
@@ -17,18 +17,18 @@ impl SliceValue for bool {
     }
 }
 
-/// What a pass knows about the ends of slices.
+/// How one pass over the trace decides which begins and ends of slices go.
 pub trait Ends {
     /// Whether the begin or the end at `edge` goes. A begin goes if it `is_matched`, and so does an
     /// end that closes no slice.
     fn goes(&mut self, edge: Edge, nanos: i64, is_matched: bool) -> bool;
 }
 
-/// The survey's view of the ends. It assumes that an end goes if it is matched, and notes the
-/// exceptions as the pairing finds them.
+/// Decides for the survey. It assumes that an end goes if it is matched, and notes the exceptions
+/// as the pairing finds them.
 pub struct EndFinder {
     pub pairing: Pairing<bool>,
-    /// A bit for each end, in the order of the file.
+    /// A bit for each end, in the order of the file, which is set if that end is an exception.
     exceptions: Vec<u64>,
     /// Whether any end that is matched stays, since its begin does.
     pub keeps_a_matched_end: bool,
@@ -66,7 +66,7 @@ impl Ends for EndFinder {
     }
 }
 
-/// A later pass is shown the same ends as the survey was, and looks up the exceptions.
+/// Decides for a later pass, which must meet the same ends in the same order as the survey did.
 #[derive(Clone)]
 pub struct KnownEnds {
     exceptions: Arc<[u64]>,

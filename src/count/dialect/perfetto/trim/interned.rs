@@ -3,7 +3,7 @@
 //! An entry, such as the name of an event, is written once with an id, by which later packets of
 //! its sequence refer to it. The id is in force until the sequence clears its state. The survey
 //! numbers the entries in the order of the trace, and notes what uses each. The mender numbers them
-//! in the same way, and cuts those that go. An entry whose uses are in doubt stays.
+//! in the same way, and cuts those that only dropped data used. If in doubt, an entry is kept.
 
 use std::collections::hash_map::Entry;
 
@@ -20,10 +20,11 @@ const TYPE_NAME_TABLE: InternTable = InternTable(27);
 const UNSYMBOLIZED_LOCATION_TABLE: InternTable = InternTable(28);
 const STRING_VALUE_TABLE: InternTable = InternTable(29);
 
-/// A track event has the ids of these tables in fields that are known here.
+/// A track event refers to these tables only through fields that this file knows.
 const TABLES_OF_KNOWN_FIELDS: [InternTable; 5] =
     [CATEGORY_TABLE, EVENT_NAME_TABLE, ANNOTATION_TABLE, TYPE_NAME_TABLE, STRING_VALUE_TABLE];
-/// Any extension of a track event may refer to these, so each of its numbers is taken for a use.
+/// Any extension of a track event may refer to these tables, so every integer in a field of unknown
+/// meaning counts as a use of the entry with that id.
 const TABLES_OF_ANY_FIELD: [InternTable; 4] =
     [SOURCE_LOCATION_TABLE, LOG_BODY_TABLE, HISTOGRAM_TABLE, UNSYMBOLIZED_LOCATION_TABLE];
 
@@ -31,25 +32,25 @@ const TABLES_OF_ANY_FIELD: [InternTable; 4] =
 const TYPE_NAME_ID: Tag = Tag::new(13, VARINT);
 const PROTO_VALUE: Tag = Tag::new(14, LENGTH);
 const STRING_VALUE_ID: Tag = Tag::new(17, VARINT);
-/// Of the integer fields of `TrackEvent` up to this number, only the name and the categories are
-/// ids.
+/// Among the integer fields of `TrackEvent` up to this field number, only `NAME_ID` and
+/// `CATEGORY_ID` hold interned ids.
 const LAST_PLAIN_INTEGER: u32 = 31;
 /// With more ids than this in force at once, later entries all stay.
 const MAX_IDS: usize = 500_000;
 
-/// What uses an entry. If several things do, the one that comes last in this list counts.
+/// What uses an entry. If several things do, the variant that is declared last wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum User {
     /// The entry was unused before the trim, which leaves it alone.
     Nobody,
     Dropped,
-    /// The end of a slice is matched, but may yet stay with its begin.
+    /// The end of a slice that is matched, but that may still be kept because its begin is.
     MatchedEnd,
     Kept,
 }
 
-/// For each id in a table, the index of its entry in the trace. An id that was used before it was
-/// defined has none, so that its entry stays.
+/// For each table and id in force, the index of its entry in `InternedUses::users`. It is `None`
+/// for an id that was used before it was defined, and the entry that later defines it is kept.
 type IdsInForce = AHashMap<(InternTable, u64), Option<usize>>;
 
 /// The entries of `InternedData` that may go, each with its table.
@@ -64,7 +65,7 @@ fn entries(data: PlacedField<'_>) -> impl Iterator<Item = (InternTable, PlacedFi
 #[derive(Default)]
 pub struct InternedUses {
     ids_by_sequence: AHashMap<u64, IdsInForce>,
-    /// The number of all those ids.
+    /// The total number of ids in `ids_by_sequence`.
     id_count: usize,
     /// The user of each entry of the trace, in order.
     users: Vec<User>,
@@ -105,8 +106,8 @@ impl InternedUses {
         self.id_count += in_force.len() - count_before;
     }
 
-    /// Notes the next entry of the trace. If its id is in force already, or there is no room to
-    /// follow it, then its uses cannot be known, and it stays.
+    /// Records the next entry of the trace. If its id is already in force, or `MAX_IDS` is reached,
+    /// its uses cannot be tracked, so it is kept.
     fn define(&mut self, sequence: u64, table: InternTable, id: u64) {
         let mut user = User::Kept;
         if self.id_count < MAX_IDS {
@@ -120,7 +121,7 @@ impl InternedUses {
         self.users.push(user);
     }
 
-    /// If the trim `keeps_a_matched_end`, all that matched ends use must stay.
+    /// Which matched ends are kept is not recorded. So if any is, all entries they use are kept.
     pub fn finish(self, keeps_a_matched_end: bool) -> UnusedEntries {
         let goes = |user| match user {
             User::Nobody | User::Kept => false,
@@ -203,7 +204,7 @@ impl UseFinder<'_> {
         }
     }
 
-    /// Takes every number in a `field` of unknown meaning for an id in each of `tables`.
+    /// Counts every integer in a `field` of unknown meaning as a possible id in each of `tables`.
     fn mark_numbers(
         &mut self,
         field: PlacedField,
@@ -223,12 +224,12 @@ impl UseFinder<'_> {
     }
 }
 
-/// For each entry of the trace, whether it goes. Any that the list does not reach stay.
+/// For each entry of the trace, whether it is dropped. Entries past the end of the list are kept.
 #[derive(Default)]
 pub struct UnusedEntries(Vec<bool>);
 
 impl UnusedEntries {
-    /// Cuts those of `packet`. `count` is the number of entries before it, and is moved on.
+    /// Cuts the unused entries of `packet`. `count` is the running number of entries in the trace.
     pub fn cut(&self, packet: &mut EditedPacket, count: &mut usize) {
         if !packet.view.has(INTERNED_DATA) {
             return;

@@ -89,8 +89,9 @@ fn is_event(field: &Field) -> bool {
     EVENTS.iter().any(|name| field.is_called(name))
 }
 
-/// trace_processor reads a missing field of a kernel's event as 0, and so makes up counters and slices.
-/// Only the name of a task, which ends in `comm`, and the address `ip` of a print can be spared.
+/// Whether `field` is a detail of an ftrace event that must not be dropped alone. trace_processor
+/// would read it as 0, and so make up counters and slices. Only the name of a task, in a field that
+/// ends in `comm`, and the address `ip` of a print can be dropped.
 fn is_essential(field: &Field) -> bool {
     // The type of each kind has a name such as `SchedSwitchFtraceEvent`.
     let is_in_payload =
@@ -103,7 +104,7 @@ struct Survey {
     uses: InternedUses,
     /// Whether any packet goes, and not just fields in it.
     drops_packets: bool,
-    /// Whether some packet could not be looked into.
+    /// Whether some packet could not be inspected, because it is too large or still compressed.
     has_missed: bool,
 }
 
@@ -165,7 +166,7 @@ impl TrimSurvey for Survey {
 }
 
 struct TraceMender {
-    /// The ends as they are at the start of the trace, for the next pass.
+    /// An unused copy of the known ends, from which `restarted` begins the next pass.
     ends_at_start: KnownEnds,
     unused: Arc<UnusedEntries>,
     cutter: Cutter<KnownEnds>,
