@@ -1,8 +1,9 @@
 //! Reading bits as deflate and zstd lay them out, from the lowest of each byte upwards.
 
-/// A position in some bytes. The bits past their end are zeros.
+/// A cursor over the bits of some bytes. Bits past the end read as zeros.
 pub struct Bits<'a> {
     bytes: &'a [u8],
+    /// The offset in bits from the start of `bytes`.
     pub position: usize,
 }
 
@@ -11,7 +12,8 @@ impl<'a> Bits<'a> {
         Self { bytes, position: 0 }
     }
 
-    /// Starts at the highest bit that is set, which marks the end of a stream that is read backwards.
+    /// Starts at the highest set bit of the last byte, which marks the end of a zstd bit stream.
+    /// Such a stream is read backwards.
     pub fn at_end_mark(bytes: &'a [u8]) -> Option<Self> {
         let mark = bytes.last()?.checked_ilog2()?;
         Some(Self { bytes, position: 8 * (bytes.len() - 1) + mark as usize })
@@ -48,7 +50,7 @@ impl<'a> Bits<'a> {
     }
 }
 
-/// The number that up to eight `bytes` are, the lowest first.
+/// Reads up to eight `bytes` as a little-endian number.
 pub fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }

@@ -1,30 +1,31 @@
-//! From the tokens of a compressed segment to the accounts of its bytes.
+//! Dividing the compressed size of a segment among the accounts of its uncompressed bytes.
 //!
 //! The cost up to each offset is a whole number that does not depend on how the bytes are divided
 //! among accounts. So a message costs the same whether or not its fields are told apart.
 
-/// Costs are kept in parts of a byte, since most fields take less than one.
+/// Costs are fixed-point numbers, since most fields take less than a byte. In this file a "part" is
+/// this fraction of a byte.
 pub const PARTS_PER_BYTE: u64 = 1 << 16;
 
 /// A literal, a match or a stored run.
 #[derive(Debug, Clone, Copy)]
 pub struct CodecToken {
-    /// The number of plain bytes that it stands for, which is above 0.
+    /// The number of uncompressed bytes that it stands for, which is above 0.
     pub length: u32,
     pub bits: f32,
 }
 
-/// Bytes that are charged to one account.
+/// A run of consecutive uncompressed bytes that are charged to one account.
 #[derive(Debug, Clone, Copy)]
 pub struct Span {
     pub account: u32,
     pub length: u32,
 }
 
-/// Follows the tokens of a job's segments along the spans of their bytes.
+/// Steps through a job's tokens and spans together, and charges each token to the spans it covers.
 pub struct Charger<'a> {
     spans: std::slice::Iter<'a, Span>,
-    /// What is left of the span that has been reached.
+    /// The part of the current span that no token has covered yet.
     span: Span,
     accounts: &'a mut [u64],
     /// What the current segment costs, in parts of a byte.
@@ -32,7 +33,7 @@ pub struct Charger<'a> {
     /// How much of `total` has been charged.
     charged: u64,
     parts_per_bit: f64,
-    /// The plain bytes of the current segment that tokens have stood for.
+    /// How many uncompressed bytes of the current segment the tokens have covered so far.
     covered: usize,
 }
 
@@ -44,10 +45,10 @@ impl<'a> Charger<'a> {
         Self { spans, span, accounts, total: 0, charged: 0, parts_per_bit: 0.0, covered: 0 }
     }
 
-    /// Begins a segment that was compressed to `stream_bytes`. It costs `bytes`, which differs by
-    /// the headers that only a unit's first segment pays for.
-    pub fn begin_segment(&mut self, stream_bytes: usize, bytes: usize) {
-        self.total = bytes as u64 * PARTS_PER_BYTE;
+    /// Begins a segment that was compressed to `stream_bytes`, and is charged `cost_bytes`. The two
+    /// can differ, since only a unit's first segment pays for the codec's header.
+    pub fn begin_segment(&mut self, stream_bytes: usize, cost_bytes: usize) {
+        self.total = cost_bytes as u64 * PARTS_PER_BYTE;
         self.charged = 0;
         self.covered = 0;
         self.parts_per_bit = self.total as f64 / (8 * stream_bytes) as f64;
@@ -66,7 +67,7 @@ impl<'a> Charger<'a> {
         let mut so_far = 0.0;
         for token in tokens {
             so_far += weight(token);
-            // A float becomes a signed number in one instruction, and an unsigned one in several.
+            // The cast through `i64` is for speed: a direct cast to `u64` takes more instructions.
             let reached = start + ((so_far * scale) as i64 as u64).min(parts);
             self.spread(token.length, reached - self.charged);
             self.charged = reached;
@@ -74,7 +75,8 @@ impl<'a> Charger<'a> {
         }
     }
 
-    /// Charges what rounding has left to the last byte, and returns how many bytes were covered.
+    /// Charges the remainder from rounding to the account of the segment's last byte. Returns how
+    /// many uncompressed bytes the tokens covered.
     pub fn end_segment(&mut self) -> usize {
         self.accounts[self.span.account as usize] += self.total - self.charged;
         self.covered
@@ -90,7 +92,8 @@ impl<'a> Charger<'a> {
                 self.accounts[self.span.account as usize] += share;
                 length -= self.span.length;
                 parts -= share;
-                // The caller finds out from `end_segment` if the tokens outrun the spans.
+                // If the spans run out, the last account takes the rest. The caller detects that
+                // from the count that `end_segment` returns.
                 self.span = self.spans.next().copied().unwrap_or(Span { length, ..self.span });
             }
         }

@@ -10,13 +10,14 @@ const FIXED_CODES: u32 = 1;
 const STATED_CODES: u32 = 2;
 
 const END_OF_BLOCK: u16 = 256;
-/// The extra bits of the length codes, but for the last, which stands for `LONGEST_MATCH`.
+/// The number of extra bits after each length code. The last code is left out: it has none, and
+/// stands for `LONGEST_MATCH`.
 const LENGTH_BITS: [u8; 28] =
     [0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5];
 const LENGTHS: [u32; 28] = baselines(3, LENGTH_BITS);
 const LONGEST_MATCH: u32 = 258;
-/// A block states the lengths of its codes in another Huffman code. It gives the lengths of that
-/// one first, for the symbols in this order.
+/// A block's code lengths are themselves Huffman-coded. The block begins with the lengths of that
+/// inner code, for its symbols in this order.
 const CODE_LENGTH_ORDER: [usize; 19] =
     [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
 
@@ -33,8 +34,9 @@ impl Code {
         let mut symbols: Vec<_> =
             (0..).zip(lengths.iter().copied()).filter(|&(_, length)| length > 0).collect();
         symbols.sort_by_key(|&(_, length)| length);
-        // Codes are given out in rising order, and `next` holds the next at the top of 16 bits. A
-        // code is stored from its highest bit on, so its entries are those that end in its reverse.
+        // Canonical Huffman codes are assigned in rising order. `next` is the next code,
+        // left-aligned in 16 bits. The stream stores a code highest bit first, so the code fills
+        // every entry whose index has the reversed code as its low bits.
         let mut entries = vec![(0, 0); 1 << longest];
         let mut next = 0_u32;
         for (symbol, length) in symbols {
@@ -58,8 +60,8 @@ impl Code {
     }
 }
 
-/// Gives `block` the tokens of each block, and the bit at which it ends. It returns `None` if
-/// `stream` is not sound.
+/// Calls `block` with the tokens of each block, and the bit offset at which the block ends. Returns
+/// `None` if `stream` is malformed.
 pub fn read(stream: &[u8], mut block: impl FnMut(&[CodecToken], usize)) -> Option<()> {
     let bits = &mut Bits::new(stream);
     let mut tokens = Vec::new();
@@ -99,13 +101,13 @@ struct Codes {
     distances: Code,
 }
 
-/// The fixed codes that the format defines.
+/// The fixed codes of RFC 1951, section 3.2.6.
 fn fixed_codes() -> Option<Codes> {
     let lengths = [&[8; 144][..], &[9; 112], &[7; 24], &[8; 8]].concat();
     Some(Codes { symbols: Code::new(&lengths)?, distances: Code::new(&[5; 30])? })
 }
 
-/// Reads the codes that a block begins with.
+/// Reads the dynamic Huffman codes that a block begins with (RFC 1951, section 3.2.7).
 fn stated_codes(bits: &mut Bits) -> Option<Codes> {
     let symbols = 257 + bits.take(5) as usize;
     let distances = 1 + bits.take(5) as usize;
@@ -116,7 +118,7 @@ fn stated_codes(bits: &mut Bits) -> Option<Codes> {
     let code = Code::new(&code_lengths)?;
     let mut lengths = Vec::new();
     while lengths.len() < symbols + distances {
-        // The last three symbols repeat the length before, or a length of zero.
+        // Symbol 16 repeats the previous length. 17 and 18 stand for runs of zeros.
         let (length, times) = match code.symbol(bits)? {
             16 => (*lengths.last()?, 3 + bits.take(2)),
             17 => (0, 3 + bits.take(3)),
@@ -144,7 +146,7 @@ fn coded_tokens(bits: &mut Bits, codes: &Codes, out: &mut Vec<CodecToken>) -> Op
                     Some(least) => least + bits.take(LENGTH_BITS[code]),
                     None => LONGEST_MATCH,
                 };
-                // Only the width of the distance matters, so its extra bits are passed over.
+                // The distance is not needed, only its size in bits, so its extra bits are skipped.
                 let distance_code = codes.distances.symbol(bits)?;
                 bits.position += usize::from(distance_code / 2).saturating_sub(1);
                 length

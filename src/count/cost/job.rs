@@ -19,16 +19,16 @@ pub struct Job {
     pub meter: usize,
     pub cost: Cost,
     pub bytes: Vec<u8>,
-    /// The account of each byte of the segments, in order. It is empty if only the size is wanted.
+    /// The account of each byte of the segments, in order. It is empty if only the total is wanted.
     pub spans: Vec<Span>,
     pub segments: Vec<Segment>,
-    /// Whether the cost of many tiny units may be estimated from the first of them.
+    /// Whether tiny units after the first `SAMPLED_UNITS` may be estimated instead of compressed.
     pub may_estimate: bool,
 }
 
 /// A unit under this size is tiny: nearly all of its time goes to setting up the codec's tables.
 const TINY_BYTES: usize = 256;
-/// This many tiny units of a job are enough for an estimate of its others.
+/// A job compresses this many tiny units, and estimates the cost of its other tiny units from them.
 const SAMPLED_UNITS: usize = 400;
 
 /// The tiny units of one job. The first are compressed as a sample, and the others are skipped.
@@ -48,7 +48,7 @@ pub struct Segment {
     pub primer: usize,
 }
 
-/// What some jobs have cost.
+/// The compressed sizes that some jobs have measured.
 #[derive(Default)]
 pub struct CostTotals {
     /// The compressed bytes, by meter.
@@ -191,7 +191,7 @@ fn compress_with_zstd<'a>(
     frame: &mut Vec<u8>,
 ) -> zstd_safe::SafeResult {
     context.set_parameter(CParameter::CompressionLevel(level.into()))?;
-    // A prefix would otherwise stay in reach for longer than the window allows.
+    // Without this, matches could reach into `before` from further away than the window allows.
     context.set_parameter(CParameter::ForceMaxWindow(!before.is_empty()))?;
     context.ref_prefix(before)?;
     frame.clear();

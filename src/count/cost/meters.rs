@@ -1,5 +1,5 @@
-//! Cutting a stream into units, and long units into segments. The bounds depend on offsets alone, so
-//! the result is the same on any number of threads and from a pipe.
+//! Cutting a stream into units, and long units into segments. The boundaries depend on offsets
+//! alone, so the result is the same on any number of threads and from a pipe.
 
 use super::basis::{Cost, CostBasis, CostUnit, UnitsUsed};
 use super::charger::{PARTS_PER_BYTE, Span};
@@ -19,14 +19,14 @@ pub struct CompressedSize {
     pub bytes: u64,
 }
 
-/// Measures one stream with any number of codecs. The first also charges the accounts.
+/// Measures one stream with any number of codecs. Only the first codec charges the accounts.
 pub struct Meters {
     meters: Vec<Meter>,
     pool: JobPool,
     asked_unit: Option<CostUnit>,
     /// The unit of the current input.
     unit: CostUnit,
-    /// The units of all inputs so far.
+    /// Which kinds of unit the inputs so far have used. It is `None` before the first input.
     used: Option<UnitsUsed>,
     is_in_message: bool,
     /// The cost of the framing between messages that are compressed singly, which is its raw size.
@@ -36,7 +36,7 @@ pub struct Meters {
 /// Gathers the stream into jobs for one codec.
 struct Meter {
     job: Job,
-    /// Where in the job the segment that is being filled begins.
+    /// The offset in `job.bytes` at which the current segment begins.
     start: usize,
     /// How many bytes before that segment belong to the same unit. Its matches may reach into them.
     primer: usize,
@@ -60,7 +60,7 @@ impl Meter {
         }
     }
 
-    /// Moves the spans of the next `bytes` to the job, and cuts the last of them if it is longer.
+    /// Moves the spans that cover the next `bytes` to the job, and splits the last if it is longer.
     fn take_spans(&mut self, spans: &mut &mut [Span], mut bytes: u32) {
         while bytes > 0
             && let Some(span) = spans.first_mut()
@@ -111,7 +111,7 @@ impl Meters {
         threads.div_ceil(3)
     }
 
-    /// The meters start as many of the `threads` as the walk leaves.
+    /// The pool gets those of the `threads` that the walk does not use.
     pub fn new(costs: &[Cost], asked_unit: Option<CostUnit>, threads: usize) -> Self {
         let mut meters = Vec::new();
         for (index, &cost) in costs.iter().enumerate() {
@@ -128,7 +128,7 @@ impl Meters {
         }
     }
 
-    /// Lets the meters estimate the cost of tiny units from a sample. They must then be given no spans.
+    /// Lets the meters estimate the cost of tiny units from a sample. `add` must then get no spans.
     pub fn allow_estimates(&mut self) {
         for meter in &mut self.meters {
             meter.job.may_estimate = true;
@@ -179,7 +179,8 @@ impl Meters {
         }
     }
 
-    /// The size by each codec, and what the first has charged to each account, in parts of a byte.
+    /// Returns the compressed size for each codec, and the first codec's cost for each account.
+    /// Those costs are in `1 / PARTS_PER_BYTE` of a byte.
     pub fn finish(self) -> Result<(Vec<CompressedSize>, Vec<u64>)> {
         let costs: Vec<_> = self.meters.iter().map(|meter| meter.job.cost).collect();
         let jobs = self.meters.into_iter().map(|meter| meter.job);

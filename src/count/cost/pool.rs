@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 use super::job::{CostTotals, Job};
 use crate::base::locking::lock;
 
-/// With this many jobs waiting, a helper has work while the caller does a job of its own.
+/// The length of the queue. It keeps a helper busy while the submitting thread runs a job itself.
 const WAITING_JOBS: usize = 2;
 
 pub struct JobPool {
@@ -16,8 +16,8 @@ pub struct JobPool {
     waiting: Arc<Mutex<Receiver<Job>>>,
     helpers: Vec<JoinHandle<io::Result<CostTotals>>>,
     most_helpers: usize,
-    /// The totals of the jobs that the caller has done, or the first failure.
-    own: io::Result<CostTotals>,
+    /// The totals of the jobs that the submitting thread has run itself, or its first failure.
+    caller_totals: io::Result<CostTotals>,
 }
 
 /// Adds the result of `job` to `totals`. After a failure, no more jobs are done.
@@ -29,7 +29,7 @@ fn run(job: &Job, totals: &mut io::Result<CostTotals>) {
     }
 }
 
-/// Does the jobs that come until their sender is dropped.
+/// Runs jobs from the queue until it is empty and its sender has been dropped.
 fn work(waiting: &Mutex<Receiver<Job>>) -> io::Result<CostTotals> {
     let mut totals = Ok(CostTotals::default());
     loop {
@@ -42,23 +42,23 @@ impl JobPool {
     pub fn new(most_helpers: usize) -> Self {
         let (jobs, waiting) = mpsc::sync_channel(WAITING_JOBS);
         let waiting = Arc::new(Mutex::new(waiting));
-        let own = Ok(CostTotals::default());
-        Self { jobs, waiting, helpers: Vec::new(), most_helpers, own }
+        let caller_totals = Ok(CostTotals::default());
+        Self { jobs, waiting, helpers: Vec::new(), most_helpers, caller_totals }
     }
 
-    /// Hands `job` to a helper or, if all are busy, does it. That keeps the memory flat.
+    /// Queues `job` for a helper. To bound memory, it is run on this thread if the queue is full.
     pub fn submit(&mut self, job: Job) {
         if self.helpers.len() < self.most_helpers {
-            // Fewer threads than were asked for give the same result.
+            // A failure to spawn is ignored, since fewer threads give the same result.
             let waiting = self.waiting.clone();
             if let Ok(helper) = thread::Builder::new().spawn(move || work(&waiting)) {
                 self.helpers.push(helper);
             }
         }
         if self.helpers.is_empty() {
-            run(&job, &mut self.own);
+            run(&job, &mut self.caller_totals);
         } else if let Err(TrySendError::Full(job)) = self.jobs.try_send(job) {
-            run(&job, &mut self.own);
+            run(&job, &mut self.caller_totals);
         }
     }
 
@@ -66,13 +66,13 @@ impl JobPool {
     pub fn finish(mut self, last: impl Iterator<Item = Job>) -> io::Result<CostTotals> {
         drop(self.jobs);
         for job in last {
-            run(&job, &mut self.own);
+            run(&job, &mut self.caller_totals);
         }
         let mut totals = work(&self.waiting)?;
         for helper in self.helpers {
             totals.merge(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
         }
-        totals.merge(self.own?);
+        totals.merge(self.caller_totals?);
         Ok(totals)
     }
 }

@@ -13,8 +13,8 @@ const FAR_COPY: u8 = 2;
 /// A literal run of up to this many bytes has its length in its tag.
 const LONGEST_SHORT_RUN: usize = 60;
 
-/// Gives `block` all the tokens, and the bit at which they end. It returns `None` if `stream` is
-/// not sound.
+/// Calls `block` once with all the tokens, and the bit offset at which they end. Returns `None` if
+/// `stream` is malformed.
 pub fn read(stream: &[u8], mut block: impl FnMut(&[CodecToken], usize)) -> Option<()> {
     // The block begins with its inflated length.
     let (_, mut at) = wire::varint(stream).ok()?;
@@ -22,13 +22,14 @@ pub fn read(stream: &[u8], mut block: impl FnMut(&[CodecToken], usize)) -> Optio
     while let Some(&tag) = stream.get(at) {
         // The low two bits of a tag are its kind, and the others state a length.
         let stated = usize::from(tag >> 2);
+        // Each arm gives the bytes that the token stands for, and its own size with the tag.
         let (length, token_bytes) = match tag & 3 {
             LITERALS if stated < LONGEST_SHORT_RUN => (stated + 1, stated + 2),
             LITERALS => {
                 // A longer run has its length, less one, in the one to four bytes after the tag.
-                let digits = stream.get(at + 1..at + 2 + stated - LONGEST_SHORT_RUN)?;
-                let less_one = little_endian(digits) as usize;
-                (less_one.checked_add(1)?, less_one.checked_add(2 + digits.len())?)
+                let length_bytes = stream.get(at + 1..at + 2 + stated - LONGEST_SHORT_RUN)?;
+                let less_one = little_endian(length_bytes) as usize;
+                (less_one.checked_add(1)?, less_one.checked_add(2 + length_bytes.len())?)
             }
             NEAR_COPY => (4 + (stated & 7), 2),
             FAR_COPY => (stated + 1, 3),

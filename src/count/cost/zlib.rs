@@ -9,20 +9,21 @@ use std::ptr::null_mut;
 
 use libz_sys::{Z_DEFAULT_STRATEGY, Z_DEFLATED, Z_FINISH, Z_OK, Z_STREAM_END, z_stream};
 
-/// What gzip puts around a stream that has no file name.
+/// The size of gzip's header and trailer, when the header has no file name.
 pub const GZIP_WRAPPER_BYTES: usize = 18;
-/// A window of 32 KiB. The sign asks for no wrapper.
+/// A window of 32 KiB. The negative sign asks for raw deflate, with no header or trailer.
 const WINDOW_BITS: c_int = -15;
 const MEMORY_LEVEL: c_int = 8;
 
 pub struct Deflater {
-    /// zlib's state points back into the stream. A `Box` would claim to be the only way to it each
-    /// time that it was moved or borrowed, so the stream is held by a raw pointer until `drop`.
+    /// zlib's state points back into the stream. A `Box` would assert unique access whenever it was
+    /// moved or borrowed, and so invalidate that pointer. So the stream is held by a raw pointer
+    /// until `drop`.
     stream: *mut z_stream,
 }
 
-/// zlib gets its memory in these, which are aligned for anything that it stores. The first word of
-/// a block holds the block's length in words, for `free`.
+/// zlib's memory is allocated in these words, which are aligned for anything that it stores. The
+/// first word of a block holds the block's length in words, for `free`.
 type Word = u64;
 
 /// zlib has no allocator of its own in WebAssembly, so it is always given this one.
@@ -82,9 +83,9 @@ impl Deflater {
         Ok(deflater)
     }
 
-    /// Makes `out` a whole stream of `plain`, whose matches may reach back into `before`.
+    /// Replaces `out` with a whole deflate stream of `plain`. Matches may reach back into `before`.
     pub fn deflate(&mut self, before: &[u8], plain: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
-        // No code takes more than nine bits for a byte.
+        // This is room for the worst case, in which each byte takes nine bits.
         out.resize(plain.len() + plain.len() / 4 + 64, 0);
         let length = |bytes: &[u8]| bytes.len().try_into().map_err(io::Error::other);
         let stream = self.stream;

@@ -3,8 +3,8 @@
 //!
 //! A compressed block has a section of literals, and then one of sequences. A sequence is a number
 //! of literals and the match that follows them, and the match is charged its exact bits. The
-//! literals are not decoded. They share the size of their section by how rare each byte is among
-//! them, which is what their Huffman code follows.
+//! literals are not decoded. The size of their section is divided among them with more for rarer
+//! bytes, which approximates their Huffman code.
 
 use super::bits::{Bits, baselines, little_endian};
 use super::charger::CodecToken;
@@ -26,7 +26,7 @@ const RAW: u64 = 0;
 const ONE_BYTE_REPEATED: u64 = 1;
 const COMPRESSED: u64 = 2;
 
-// The ways in which a block gives a table. The fourth keeps that of the block before.
+// The ways in which a block gives a table. The fourth way reuses the previous block's table.
 const PREDEFINED_TABLE: u64 = 0;
 const ONE_SYMBOL: u64 = 1;
 const STATED_TABLE: u64 = 2;
@@ -35,7 +35,7 @@ const STATED_TABLE: u64 = 2;
 struct Alphabet {
     symbols: usize,
     accuracy: u8,
-    /// Each count, with the number of symbols in a row that have it.
+    /// The `counts` for `EntropyTable::new`, run-length encoded as (count, number of symbols).
     counts: &'static [(i16, usize)],
 }
 
@@ -58,13 +58,13 @@ const MAX_ACCURACY: u8 = 9;
 #[derive(Clone, Copy, Default)]
 struct EntropyState {
     symbol: u8,
-    /// The next state is `base` plus this many bits.
+    /// The next state is `base` plus a number that is read from this many bits of the stream.
     bits: u8,
     base: u16,
 }
 
-/// A decoding table of finite state entropy. It has two to the power of
-/// `accuracy` states, or none until a block has defined it.
+/// A decoding table for FSE (finite state entropy). It has two to the power of `accuracy` states,
+/// or none until a block has defined it.
 #[derive(Default)]
 struct EntropyTable {
     accuracy: u8,
@@ -133,8 +133,8 @@ impl EntropyTable {
         let mut counts = Vec::new();
         let mut left = 1_u32 << accuracy;
         while left > 0 && counts.len() < symbols {
-            // A value is a count plus one. Those up to `left + 1` are written in `width` bits, and
-            // the lowest in one less.
+            // Each stored value is a count plus one, and so at most `left + 1`. It takes `width`
+            // bits, except that the lowest `short_values` take one bit less.
             let width = (left + 1).ilog2() as u8 + 1;
             let short_values = (1 << width) - (left + 2);
             let mut value = bits.take(width - 1);
@@ -175,8 +175,8 @@ pub fn header_bytes(frame: &[u8]) -> Option<usize> {
     Some(5 + window_bytes + dictionary_id_bytes + content_size_bytes)
 }
 
-/// Gives `block` the tokens of each block of the `frame` that was made of `plain`, and the bit at
-/// which it ends. It returns `None` if the frame is not sound.
+/// Calls `block` with the tokens of each block, and the bit offset at which the block ends. `plain`
+/// is what was compressed into `frame`. Returns `None` if the frame is malformed.
 pub fn read(
     frame: &[u8],
     mut plain: &[u8],
@@ -290,6 +290,7 @@ fn literals_header(content: &mut &[u8]) -> Option<Literals> {
 
 /// Reads the `section` of sequences. Its bits run backwards.
 fn sequences(mut section: &[u8], tables: &mut [EntropyTable; 3]) -> Option<Vec<ZstdSequence>> {
+    // The number of sequences takes one, two or three bytes, depending on the first.
     let count = match take_number(&mut section, 1)? {
         0 => return Some(Vec::new()),
         count @ ..128 => count,
@@ -298,6 +299,7 @@ fn sequences(mut section: &[u8], tables: &mut [EntropyTable; 3]) -> Option<Vec<Z
     };
     let modes = take_number(&mut section, 1)?;
     for (index, alphabet) in ALPHABETS.iter().enumerate() {
+        // Each alphabet has two bits of `modes`, from the highest down.
         let mode = modes >> (6 - 2 * index) & 3;
         tables[index] = match mode {
             PREDEFINED_TABLE => EntropyTable::predefined(alphabet),

@@ -1,7 +1,7 @@
-//! A short message that stands for a long one while its type is sought.
+//! Making a shortened copy of a long message, from which to detect its type.
 //!
-//! One large field can fill the head, and hide the fields that show the type. The short message has
-//! the fields that follow it too, with long values shortened and long lists thinned out.
+//! One large field can fill the head, and hide the fields that show the type. The copy also has the
+//! fields after the large one, with long values shortened and long lists thinned out.
 
 use ahash::AHashMap;
 
@@ -12,18 +12,18 @@ use crate::input::{Chunk, Source};
 
 /// A field of this size hides a good part of the head.
 const LARGE_FIELD_BYTES: usize = HEAD_BYTES / 4;
-/// A longer value is shortened to this, a multiple of 8, so that no packed number of fixed size is cut.
+/// A longer value is cut to this size. It is a multiple of 8, so no packed float or double is cut.
 const KEPT_VALUE_BYTES: usize = 1024;
-/// The later occurrences of a tag are left out once a message has kept this much of it.
+/// Once the copy of a message has this many bytes of one tag, it gets no more fields with that tag.
 const KEPT_BYTES_OF_A_TAG: usize = 8 << 10;
-/// A stream is held in memory as far as it is looked into.
+/// How far to look into a stream. All that is looked at must be buffered in memory.
 const MAX_HELD_BYTES: usize = 16 << 20;
 // These three bound the time that is spent on any input.
 const MAX_FIELDS_OF_A_MESSAGE: usize = 20_000;
 const MAX_ENTERED_MESSAGES: usize = 100;
 const MAX_LEVELS: usize = 16;
 
-/// Whether the first message goes on past the `head`, and has a large field in it.
+/// Whether abridging could help: the first message goes on past the `head`, and has a large field.
 pub fn is_useful(head: &Head, framer: Framer) -> bool {
     let Ok(record) = framer.record(&head.bytes) else { return false };
     let is_cut = !head.is_whole && record.bytes() > head.bytes.len() as u64;
@@ -53,10 +53,11 @@ fn has_large_field(cut_message: &[u8]) -> bool {
 
 struct Abridger<'s, 'a> {
     source: &'s Source<'a>,
-    /// The offset up to which the source can be looked at.
+    /// How far the source can be read: a file's length, or what a stream has buffered.
     visible: u64,
     window: Chunk<'a>,
     window_start: u64,
+    /// How many payloads have been tried as nested messages.
     entered: usize,
 }
 
@@ -124,7 +125,8 @@ impl Abridger<'_, '_> {
                 return message;
             }
         }
-        // What is kept must end as a string does, or else as a packed run of varints does.
+        // The cut value must still be valid. Text is cut back to a whole character. Anything else
+        // may be packed varints, so the continuation bit of its last byte is cleared.
         if text::is_readable(&kept) {
             let whole_characters = kept.utf8_chunks().next().map_or(0, |chunk| chunk.valid().len());
             kept.truncate(whole_characters);

@@ -14,18 +14,19 @@ use crate::input::dump::{Lines, NOTATIONS};
 
 /// This much of a text is searched.
 pub const MAX_SEARCHED_BYTES: usize = 16 << 20;
-/// A run of digits that is this long is no checksum, and does not parse by chance.
+/// Base64 or hex of this length is too long to be a checksum, or to parse by chance.
 const LONG_DUMP_BYTES: usize = 200;
 
 fn regex(alternatives: &[&str]) -> Regex {
     Regex::new(&alternatives.join("|")).expect("the pattern is valid")
 }
 
-/// A terminal's colour code, or a zero.
+/// A terminal's colour code, or a run of NUL bytes.
 static NOISE: LazyLock<Regex> = LazyLock::new(|| regex(&[r"\x1b\[[0-9;]*[A-Za-z]", r"\x00+"]));
 
+/// A brace, or a field name as in `"name":`, `name {` or `name: 1`.
 static NAME_OR_BRACE: LazyLock<Regex> = LazyLock::new(|| {
-    // JSON or Python has a name in quotes. In JSON that lies in a string, those are escaped.
+    // JSON and Python put a name in quotes. In JSON that is nested in a string, they are escaped.
     let quoted_name = r#"["'][[:word:]]+\\*["'] *:"#;
     let name_in_text_format = r#"(?-u:\b)[a-z][[:word:]]*(:? \{|: ["'0-9])"#;
     regex(&[quoted_name, name_in_text_format, "[{}]"])
@@ -39,16 +40,16 @@ static DUMP: LazyLock<Regex> = LazyLock::new(|| {
     regex(&[digits, hex_in_pairs, python_bytes])
 });
 
-/// The same, wrapped over lines.
+/// What may be one message in base64 or hex, wrapped over several lines.
 static WRAPPED_DUMP: LazyLock<Regex> =
     LazyLock::new(|| regex(&[r"(?m)^([[:word:]+/-]{32,80}\r?\n)+([[:word:]+/-]+=*\r?$)?"]));
 
-/// `bytes` as text, without colour codes and without the zeros of a wide encoding.
+/// `bytes` as text, without colour codes and without the NUL bytes of UTF-16 or UTF-32.
 pub fn without_noise(bytes: &[u8]) -> String {
     NOISE.replace_all(&text::decode(bytes), "").into_owned()
 }
 
-/// The names in each pair of braces of `text`, and the names outside all braces.
+/// The field names in `text`: a set for each pair of braces, and a set for those outside braces.
 pub fn names_of_objects(text: &str) -> BTreeSet<BTreeSet<&str>> {
     let mut objects = BTreeSet::new();
     let mut names = BTreeSet::new();
@@ -86,7 +87,7 @@ pub fn has_dumps(text: &str, candidates: Candidates) -> bool {
             message_bytes += dump.len();
         }
     }
-    // In a long list of checksums, a few parse by chance.
+    // In a long list of checksums a few parse by chance, so over a tenth of the bytes must parse.
     message_bytes > all_bytes / 10
 }
 

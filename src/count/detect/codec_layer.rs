@@ -10,7 +10,7 @@ use crate::base::compression::{CODECS, Codec, Compression, Sign};
 use crate::input::syntax::Syntax;
 use crate::input::{Source, foreign};
 
-/// A zstd stream may begin with frames that are skipped. Its magic number is sought this far.
+/// How far to search for zstd's magic number, since a stream may begin with skippable frames.
 const MAX_SKIPPED_BYTES: usize = 32 << 20;
 /// Fewer bytes than this may be a compressed stream, or the start of one, by chance.
 const MIN_TELLING_BYTES: usize = 100;
@@ -25,7 +25,7 @@ impl Search<'_> {
         })
     }
 
-    /// The codec whose magic number `source` begins with, unless that is a record's length.
+    /// The codec whose magic number `source` begins with, unless those bytes are a record's length.
     pub fn certain_codec(&self, source: &mut Source) -> Option<&'static Codec> {
         let codec = self.allowed_codecs().find(|codec| sign(codec, source) == Sign::Certain)?;
         let may_be_records = self.asked.compression == Compression::Auto && self.has_whole_input;
@@ -40,11 +40,13 @@ impl Search<'_> {
         if self.asked.compression == Compression::Auto {
             return None;
         }
-        // Of the two forms of Snappy, the last is the bare block. The other has a magic number.
+        // Only Snappy has two entries in `CODECS`. The last is the bare block. The framed form has
+        // a magic number, so `certain_codec` would have found it.
         self.allowed_codecs().last()
     }
 
-    /// The best way to read `source`, which begins with `head`, by a codec that has no sure magic number.
+    /// Tries the codecs that have no sure magic number on `source`, which begins with `head`, and
+    /// returns the one that fits best.
     pub fn best_codec(&self, source: &mut Source, head: &Head) -> Option<TrialLayer> {
         let mut codecs = Vec::from_iter(self.allowed_codecs());
         codecs.retain(|codec| sign(codec, source) == Sign::Possible);
@@ -59,7 +61,7 @@ impl Search<'_> {
         trials.max_by_key(|trial| trial.fit)
     }
 
-    /// Tries `codec` on `source`. The result is `None` if that is corrupt in it, or too short to tell.
+    /// Tries `codec` on `source`. Returns `None` if the bytes are corrupt or too few to tell.
     fn try_codec(&self, codec: &'static Codec, source: &mut Source) -> Option<TrialLayer> {
         let layer = Layer::Codec(codec);
         let decode = |compressed: &[u8]| Head::decoded(codec.reader(compressed), HEAD_BYTES);
@@ -74,7 +76,8 @@ impl Search<'_> {
             return self.try_decoded(layer, &head);
         }
         if is_cut && compressed.len() >= MIN_TELLING_BYTES {
-            // This beats only a plain reading that is broken too. The user then learns of a cut stream.
+            // The stream ends before any output. This fit wins only if the bytes do not parse
+            // without the codec either, and the user is then told of a truncated stream.
             return Some(TrialLayer {
                 layer,
                 fit: Fit { fields: 0, soundness: Soundness::Broken },
@@ -83,7 +86,8 @@ impl Search<'_> {
         None
     }
 
-    /// Whether to take off a codec whose content has the fit `decoded`, in place of the `plain` reading.
+    /// Whether to decompress. `decoded` is the fit of the decompressed bytes, and `plain` is the
+    /// reading of the bytes as they are.
     pub fn codec_is_better(&self, decoded: Fit, plain: &Reading) -> bool {
         let as_it_is = plain.fit(self.candidates);
         let decodes_exactly = decoded.soundness == Soundness::Exact;
@@ -91,8 +95,8 @@ impl Search<'_> {
             // A codec stores what it cannot compress as it is, so both readings may fit alike.
             Soundness::Exact if decoded == as_it_is => plain.head.bytes.len() >= MIN_TELLING_BYTES,
             Soundness::Exact => decodes_exactly && decoded > as_it_is,
-            // If the head is the whole input, these mean damage. An exact reading wins over that,
-            // however many fields the damaged one recognises.
+            // If the head is the whole input, the plain reading is damaged. An exact decoded one
+            // then wins, however many fields the plain one recognises.
             Soundness::Likely | Soundness::Unproven => {
                 decoded > as_it_is || (decodes_exactly && plain.head.is_whole)
             }

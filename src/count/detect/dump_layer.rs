@@ -1,4 +1,4 @@
-//! Whether the next layer of an input is a dump, which is base64 or hex, and how its lines are read.
+//! Whether the next layer of an input is a dump (base64 or hex), and how its lines are read.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -14,7 +14,7 @@ use crate::base::wire;
 use crate::input::dump::{self, Lines, Notation};
 use crate::input::{Encoding, Framing, Source};
 
-/// Binary data shows a control character within this many bytes, which saves decoding more.
+/// Binary data has a control character within this many bytes, so it is ruled out cheaply.
 const TELLING_BYTES: usize = 100;
 /// A text of up to this many bytes, whose digits do not parse, is not taken for a damaged dump.
 const SHORT_TEXT_BYTES: usize = 100;
@@ -56,7 +56,7 @@ impl Search<'_> {
         if self.is_encoding_asked() {
             notations.retain(|notation| notation.encoding == self.asked.encoding);
         }
-        // Only an id can have letters outside ASCII.
+        // Base64 and hex are ASCII, so other letters can only be in the id of a database's row.
         if !start.is_ascii() {
             notations.retain(|notation| notation.lines == Lines::WithIds);
         }
@@ -78,8 +78,8 @@ impl Search<'_> {
         }
     }
 
-    /// Tries a `text` in which no notation finds sound messages, although most of its lines have
-    /// been `found` to be messages when they are taken singly.
+    /// Tries a `text` that is broken as a whole in every notation, although most of its lines have
+    /// been `found` to be messages. An odd line is one that is no message, such as a header.
     ///
     /// It is read as lines if the user has asked for a dump, or if some notation gave a broken
     /// trial and the first line is not the odd one. Otherwise the result is `None`, so that
@@ -109,8 +109,9 @@ impl Search<'_> {
 
     /// Tries `notation` on `text`, which is the head of `source` in UTF-8.
     ///
-    /// A notation for a database's rows reads only those. Any other reads the lines as wrapped
-    /// messages, as a message each, or else as one run, as far as its `lines` allow.
+    /// A notation with ids is tried only as a database's rows. Any other is tried in this order, as
+    /// far as its `lines` allow: messages wrapped over lines, one message a line, one run of
+    /// digits.
     fn try_notation(
         &self,
         notation: &'static Notation,
@@ -169,13 +170,14 @@ impl Search<'_> {
         self.try_decoded(Layer::OneRun(notation), &decoded)
     }
 
-    /// Whether to decode a dump whose content has the fit `decoded`, in place of the `plain` reading.
+    /// Whether to decode a dump. `decoded` is the fit of the decoded bytes, and `plain` is the
+    /// reading of the bytes as they are.
     pub fn dump_is_better(&self, decoded: Fit, plain: &Reading) -> bool {
         let as_it_is = plain.fit(self.candidates);
         if as_it_is.soundness == Soundness::Exact {
             if decoded == as_it_is && decoded.fields == 0 {
-                // No type tells the two apart. Digits parse as number fields by chance, so they
-                // stay as they are only if they parse as nothing but strings.
+                // Both parse, and no type recognises either. Base64 and hex often parse as numeric
+                // fields by chance, so they are decoded unless the plain fields are all strings.
                 return !has_only_strings(&plain.sample());
             }
             return decoded.soundness == Soundness::Exact && decoded > as_it_is;
@@ -189,7 +191,8 @@ impl Search<'_> {
                     as_it_is.fields > 0 && as_it_is.soundness == Soundness::Likely;
                 decoded >= as_it_is || !is_plain_credible
             }
-            // Many digits that do not parse are a damaged dump. But prose is base64 too.
+            // A long text that decodes but does not parse is a damaged dump, unless it is prose,
+            // whose letters are valid base64 too.
             Soundness::Broken => {
                 plain.head.bytes.len() > SHORT_TEXT_BYTES && !is_prose(&plain.head.bytes)
             }
@@ -197,7 +200,7 @@ impl Search<'_> {
     }
 }
 
-/// Up to `most` bytes of `text`, which may be in UTF-16.
+/// Up to `most` bytes of `text` in UTF-8. It is converted if it is in UTF-16.
 fn in_utf8(text: &[u8], most: usize) -> Vec<u8> {
     let (decoded, _) = Head::decoded(Ok(dump::as_utf8(text)), most);
     decoded.bytes
@@ -212,7 +215,7 @@ fn has_only_strings(sample: &Sample) -> bool {
 /// Whether `text` has words of many lengths, as no dump has.
 fn is_prose(text: &[u8]) -> bool {
     const LONGEST_WORD: usize = 15;
-    /// A listing has offsets, cells and a short last cell. Two blanks in a row give the length 0.
+    /// A hex listing has offsets, cells, a short last cell, and empty words between two blanks.
     const MOST_LENGTHS_IN_A_DUMP: usize = 4;
     let lengths = text.split(u8::is_ascii_whitespace).map(<[u8]>::len);
     let word_lengths = BTreeSet::from_iter(lengths.filter(|&length| length <= LONGEST_WORD));

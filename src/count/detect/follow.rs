@@ -8,21 +8,21 @@ use crate::base::wire::{self, Fault};
 use crate::input::framing::{Body, Framer, MAX_PREFIX_BYTES, PrefixFault, TO_THE_END};
 use crate::input::{Framing, Source};
 
-/// A stream is held in memory up to its second record, if that begins within this many bytes.
+/// A stream is buffered up to its second record, if that begins within this many bytes.
 const MAX_HELD_BYTES: u64 = 64 << 20;
-/// At least this much of a stream is held. A smaller file is read as a stream, and is seen whole.
+/// At least this much of a stream is buffered. So a small file, which is streamed, is seen whole.
 const MIN_HELD_BYTES: u64 = 1 << 20;
 
-/// How far the lengths in an input lead, under one framing.
+/// The result of hopping from each length prefix to the next, under one framing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
-    /// They lead to something that does not parse, or past the end.
+    /// The lengths lead to something that does not parse, or past the end.
     Broken,
     /// The first record of a stream is too long to see its end.
     Unseen,
-    /// They are right as far as a stream can be looked into.
+    /// The lengths are right for as much of a stream as is buffered.
     SoFar,
-    /// They lead exactly to the end.
+    /// The lengths lead exactly to the end of the input.
     Whole,
 }
 
@@ -32,7 +32,7 @@ impl Reach {
     }
 }
 
-/// Follows `source` as `framer` reads it. Nothing is consumed.
+/// Follows the length prefixes of `source` as `framer` reads them. Nothing is consumed.
 pub fn follow(source: &mut Source, framer: Framer) -> Reach {
     let Ok(first) = framer.record(source.peek(MAX_PREFIX_BYTES)) else { return Reach::Broken };
     let is_one_message = first.length == TO_THE_END;
@@ -56,7 +56,7 @@ pub fn follow(source: &mut Source, framer: Framer) -> Reach {
     step_to_end(source, 0, |bytes| record_bytes(framer, bytes))
 }
 
-/// Whether the first record, which ends `at` this offset, or the second runs past the end of a file.
+/// Whether the first record, which ends at offset `at`, or the second runs past the end of a file.
 fn is_second_record_wrong(source: &Source, framer: Framer, at: u64) -> bool {
     let Some(length) = source.seekable_length() else { return false };
     let second_bytes = match framer.record(&source.bytes_ahead(at)) {
@@ -66,8 +66,8 @@ fn is_second_record_wrong(source: &Source, framer: Framer, at: u64) -> bool {
     at.saturating_add(second_bytes) > length
 }
 
-/// Steps from one field or record to the next, from offset `at`. `size_of` gives the size of the one
-/// that some bytes begin with.
+/// Steps from one field or record to the next, from offset `at`. `size_of` returns the size of the
+/// field or record at the start of a slice.
 fn step_to_end(
     source: &Source,
     mut at: u64,
@@ -84,7 +84,7 @@ fn step_to_end(
         {
             match size_of(rest) {
                 Ok(bytes) => at = at.saturating_add(bytes),
-                // The window has cut this one, so the next window begins with it.
+                // The window ends inside this field or record, so the next window begins with it.
                 Err(PrefixFault::Short) if at > start => break,
                 Err(PrefixFault::Short) if length.is_none() => return Reach::SoFar,
                 Err(_) => return Reach::Broken,
@@ -110,7 +110,8 @@ fn field_bytes(bytes: &[u8]) -> Result<u64, PrefixFault> {
     }
 }
 
-/// The size of a record whose message parses, as far as it lies in `bytes`.
+/// The size of the record that `bytes` begin with. It fails if the visible part of its message does
+/// not parse.
 fn record_bytes(framer: Framer, bytes: &[u8]) -> Result<u64, PrefixFault> {
     let record = framer.record(bytes)?;
     let body = &bytes[record.prefix..];

@@ -1,9 +1,11 @@
 //! Finding how the messages lie in bytes that need no more decoding.
 //!
-//! A framing that the head proves is taken at once. Otherwise the favourite is the one under which
-//! the head best fits a type: the plain reading, which has no framing, or one of its rivals. The
-//! end of a long first record may correct the favourite's byte order. Last, another reading may
-//! overrule the favourite if it holds, which means that its lengths are right beyond the head too.
+//! A framing that a magic number or a checksum proves is taken at once. Otherwise:
+//! 1. The favourite is the framing under which the head best fits a type. It is either the plain
+//!    reading, which has no framing, or one of its rivals, which have one.
+//! 2. The end of a long first record may correct the favourite's byte order.
+//! 3. Another reading may overrule the favourite if it holds, which means that its length prefixes
+//!    are right beyond the head too.
 
 use std::cmp::Reverse;
 
@@ -19,8 +21,8 @@ use crate::input::{Framing, Source};
 /// How far the end of a first record is sought, to tell the byte order of its length.
 const MAX_SOUGHT_RECORD_BYTES: u64 = 32 << 20;
 
-/// How good a reading is. Of two, the better is that in which a type recognises more distinct
-/// `fields`, and then the sounder one.
+/// How good a reading is. The one in which a type recognises more distinct `fields` is better.
+/// `soundness` breaks a tie.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fit {
     pub fields: usize,
@@ -101,26 +103,26 @@ impl<'h> FramingSearch<'h, '_> {
         favourite
     }
 
-    /// The fit of a `rival`, unless chance could explain it. `plain` is how the head parses with no framing.
+    /// The fit of a `rival`, unless chance could explain it. `plain` is for the plain reading.
     fn fit_if_credible(&self, rival: &TrialReading, plain: Soundness) -> Option<Fit> {
         // What parses to its last byte is never given up for a reading that would be damaged.
         if plain == Soundness::Exact && rival.sample.soundness != Soundness::Exact {
             return None;
         }
         let fit = self.fit(rival);
-        // Any bytes begin with a bare length, so a framing that has no more than that needs proof.
+        // Any bytes can be read as a length, so a framing with only a length prefix needs proof.
         if !rival.framer.layout.needs_proof || fit.soundness >= Soundness::Likely {
             return Some(fit);
         }
         let is_recognised = fit.fields > 0 && plain < Soundness::Likely;
-        // One long value may fill the head and prove nothing. A broken plain reading is enough
-        // then.
+        // One long value may fill the head and prove nothing. It is then enough that the plain
+        // reading is broken.
         let is_only_reading =
             !self.head.is_whole && plain == Soundness::Broken && fit.soundness > Soundness::Broken;
         if is_recognised || is_only_reading { Some(fit) } else { None }
     }
 
-    /// How far the lengths of a `reading` lead in the whole input. Its soundness judges only the head.
+    /// How far the lengths of a `reading` lead in the whole input, and not just in the head.
     fn reach(&self, reading: &TrialReading, source: &mut Source) -> Reach {
         let sample = &reading.sample;
         if !sample.has_no_fault() {
@@ -134,8 +136,9 @@ impl<'h> FramingSearch<'h, '_> {
         }
     }
 
-    /// The framer that takes the place of the `favourite`, if any. It is the best of the other
-    /// `readings` that hold beyond the head, if it wins a tie or the favourite does not hold.
+    /// The framer that takes the place of the `favourite`, if any. The candidate is the best of the
+    /// other `readings` that hold beyond the head. It wins if the favourite does not hold, or by
+    /// `wins_a_tie`.
     fn overruling_framer(
         &self,
         favourite: Framer,
@@ -144,14 +147,14 @@ impl<'h> FramingSearch<'h, '_> {
     ) -> Option<Framer> {
         let is_favourite =
             |reading: &&TrialReading| reading.framer.framing() == favourite.framing();
-        // A corrected byte order may not be among the readings. That choice is final.
+        // A favourite whose byte order was corrected may not be among the readings. It then stays.
         let favourite = readings.iter().find(is_favourite)?;
         // Following a stream takes memory, so one that looks right is left alone.
         let is_stream = source.seekable_length().is_none();
         if is_stream && self.looks_right(favourite, source) {
             return None;
         }
-        // Following a file takes time, so its favourite is followed only once another reading has held.
+        // Following a file takes time, so the favourite is followed only if another reading holds.
         let mut others = Vec::from_iter(readings.iter().filter(|other| !is_favourite(other)));
         others.retain(|other| self.reach(other, source).is_sound());
         // The first of the best is taken.
@@ -182,15 +185,16 @@ impl<'h> FramingSearch<'h, '_> {
     }
 }
 
-/// Whether the first two fields of `head` have one tag. Misread records hardly ever begin so.
+/// Whether the first two fields of `head` have the same tag. Records that are misread as one
+/// message hardly ever begin like that.
 fn repeats_first_tag(head: &Head) -> bool {
     let Ok(first) = wire::field(&head.bytes) else { return false };
     wire::header(&head.bytes[first.bytes..]).is_ok_and(|second| second.tag == first.tag)
 }
 
-/// The framer to use in place of the `found` one, if that has lengths of four bytes and the first
-/// record is longer than the head in both byte orders. The order that gives the shorter record is
-/// right if a message ends there.
+/// Chooses between big-endian and little-endian lengths of four bytes, when the first record is
+/// longer than the head either way. The order that gives the shorter record is right if a message
+/// ends there. Returns `None` if `found` is another framing, or the head holds the record.
 fn in_right_byte_order(source: &mut Source, head: &Head, found: Framing) -> Option<Framer> {
     if !matches!(found, Framing::U32Be | Framing::U32Le) {
         return None;
@@ -208,14 +212,14 @@ fn in_right_byte_order(source: &mut Source, head: &Head, found: Framing) -> Opti
         return Some(shorter);
     }
     let bytes = source.peek(record.bytes() as usize);
-    let holds = match bytes.get(record.body_at(0)) {
+    let is_shorter_right = match bytes.get(record.body_at(0)) {
         // The input ends within even the shorter record.
         None => true,
         Some(body) if record.body == Body::Message => whole_field_bytes(body) == body.len(),
         Some(body) => Codec::of_field(body)
             .is_some_and(|codec| codec.inflate(body, &mut Vec::new(), MAX_INFLATED_BYTES).is_ok()),
     };
-    Some(if holds { shorter } else { longer })
+    Some(if is_shorter_right { shorter } else { longer })
 }
 
 /// Whether `source` is sound as records, although it begins with a codec's magic number. Of all

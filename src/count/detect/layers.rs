@@ -1,7 +1,7 @@
 //! Taking the layers of compression and of base64 or hex off an input, outermost first.
 //!
-//! A magic number or an option settles a layer. Any other is tried on the head, and is taken off if
-//! what lies in it fits a type better than the bytes do as they are. `codec_layer.rs` and
+//! A magic number or an option settles a layer. Any other layer is tried on the head, and is taken
+//! off if the decoded bytes fit a type better than the undecoded ones. `codec_layer.rs` and
 //! `dump_layer.rs` have the rules for each kind.
 
 use super::framing::{Fit, FramingSearch};
@@ -18,7 +18,7 @@ use crate::input::{Encoding, Framing, Input, Progress, Source, Wrapper};
 /// Wrappers nested deeper than this are taken as data: a gzip file can inflate to itself.
 pub const MAX_LAYERS: usize = 5;
 
-/// The wrappers that the user has named. The others are found.
+/// The wrappers that the user has named. The others are detected.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Wrappers {
     pub compression: Compression,
@@ -53,7 +53,7 @@ enum Found {
     Messages(Reading),
 }
 
-/// What is still to be found out about one input.
+/// The state of the search for the layers of one input.
 #[derive(Clone, Copy)]
 pub struct Search<'s> {
     /// What the user has asked for. `beneath` narrows it as layers come off.
@@ -116,7 +116,8 @@ impl Search<'_> {
         if is_better { Found::Layer(best.layer) } else { Found::Messages(plain) }
     }
 
-    /// The next layer, if the user has named a codec or a dump that is still on. In order, it is:
+    /// The next layer, if the user has named a codec or a dump that has not been taken off yet. It
+    /// is the first of these that exists:
     ///
     /// 1. the `dump` that reads the head, which is the named one or lies around the named codec;
     /// 2. the named codec;
@@ -149,8 +150,8 @@ impl Search<'_> {
         Reading::new(framer, head)
     }
 
-    /// Tries `layer` by the head that is `decoded` from it. The fit is that of the messages beneath
-    /// all further layers.
+    /// Scores `layer`, given the head that was `decoded` from it. The fit is that of the messages
+    /// beneath all further layers.
     pub fn try_decoded(&self, layer: Layer, decoded: &Head) -> Option<TrialLayer> {
         let search = Self { has_whole_input: decoded.is_whole, ..self.beneath(layer) };
         let source = Input::bytes(&decoded.bytes).open(&Progress::default()).ok()?;
@@ -163,8 +164,8 @@ impl Search<'_> {
         Head { is_whole: head.is_whole && self.has_whole_input, ..head }
     }
 
-    /// The search for what lies in `layer`. It seeks no dump in a dump, and no codec in one that
-    /// was named.
+    /// The search for what lies in `layer`. It seeks no dump inside a dump, and no further codec
+    /// inside a codec that the user has named.
     fn beneath(mut self, layer: Layer) -> Self {
         if !matches!(layer, Layer::Codec(_)) {
             self.asked.encoding = Encoding::Binary;

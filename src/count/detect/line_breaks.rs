@@ -1,6 +1,6 @@
 //! Telling whether a line break follows each delimited record, as some exporters write them.
 //!
-//! A line break is also the length 10, so the records are read both ways.
+//! A line break (0x0a) is also a valid length prefix of 10, so the records are tried both ways.
 
 use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
 use crate::input::framing::Framer;
@@ -9,7 +9,8 @@ use crate::input::{Framing, Source};
 /// The end of a first record is sought this far.
 const MAX_SOUGHT_BYTES: u64 = 32 << 20;
 
-/// The framer of `source`, which begins with `head`, if it has this `framing`.
+/// The framer for `source`, which begins with `head` and has this `framing`. For delimited records,
+/// it also finds out whether line breaks follow them.
 pub fn framer_for(framing: Framing, head: &Head, source: &mut Source) -> Framer {
     let plain = Framer::new(framing, &head.bytes);
     if framing != Framing::Delimited {

@@ -4,7 +4,7 @@ use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
 use crate::input::Source;
 use crate::input::dump::{self, LONGEST_SOUGHT_LINE, Lines, NOTATIONS, Notation};
 
-/// This many lines show the form of a text.
+/// Only this many lines are looked at to judge the layout of a text.
 pub const TELLING_LINES: usize = 100;
 /// Words and numbers that are shorter than this decode and parse by chance.
 pub const MIN_TELLING_DIGITS: usize = 20;
@@ -18,7 +18,7 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
         .filter(|line| !line.is_empty())
 }
 
-/// How well one `line` parses by itself. Unless it `is_whole`, it may be cut.
+/// How well one `line` parses by itself. If `is_whole` is false, it is only the start of a line.
 pub fn soundness_of_line(line: &[u8], is_whole: bool, notation: &'static Notation) -> Soundness {
     Sample::of_lines(&Head { bytes: line.to_vec(), is_whole }, notation).soundness
 }
@@ -51,8 +51,8 @@ pub fn are_messages(
         // The head may hold only a part of the first line.
         return !text.is_whole && has_second_line(source);
     }
-    // Lines are messages unless they have a usual width. Even then they are, if each parses and
-    // the joined text does not.
+    // Lines are messages unless all but the last have a width at which tools wrap. Even then they
+    // are messages if each parses and the joined text does not.
     let looks_wrapped = USUAL_WIDTHS.iter().any(|usual| earlier.iter().all(|width| width == usual));
     let parses_only_by_line = sample.broken_records == 0 && joined < least_soundness(text);
     !looks_wrapped || parses_only_by_line
@@ -96,8 +96,8 @@ fn has_column_of_ids(text: &[u8]) -> bool {
     !is_listing && 2 * lines_with_columns >= first_lines.len()
 }
 
-/// Whether over a quarter of the lines of `text` have a message in a column other than the last. A few long
-/// ids parse by chance.
+/// Whether over a quarter of the rows that have an id column hold a message there, in which case it
+/// is no id. A few long ids parse by chance.
 fn has_messages_as_ids(text: &[u8], notation: &'static Notation) -> bool {
     let is_message = |column: &[u8]| {
         column.len() >= MIN_TELLING_DIGITS
@@ -122,8 +122,8 @@ pub fn have_ids(text: &Head, notation: &Notation) -> bool {
         && rows.iter().any(|row| row.id.is_some_and(|id| !id.is_empty()))
 }
 
-/// If `text` is several wrapped messages that each parse: the width of its full lines, and its
-/// start with one message a line.
+/// If `text` is several messages that are each wrapped over lines and each parse, returns the width
+/// of a full line, and the start of the text with each message joined into one line.
 pub fn wrapped_messages(
     source: &mut Source,
     text: &Head,
@@ -152,7 +152,7 @@ pub fn wrapped_messages(
 
 /// Looks past the head for the end of a first line that is longer than it.
 fn has_second_line(source: &mut Source) -> bool {
-    // In UTF-16, a zero follows the last line break.
+    // These bytes may be UTF-16, where the zero byte after a line break would count as a line.
     let has_two = |bytes: &[u8]| lines(bytes).filter(|line| line.len() > 1).nth(1).is_some();
     has_two(source.peek_until(2 * HEAD_BYTES, LONGEST_SOUGHT_LINE + HEAD_BYTES, has_two))
 }

@@ -1,14 +1,14 @@
 //! Finding out from the start of an input how it is wrapped, and what type it holds.
 //!
-//! `opening` has the order. `layers` takes off compression and dumps, which are base64 or hex.
-//! `framing` finds the records, and `textual` finds JSON and text format. The result is a
-//! `Reading`, whose type `root` chooses. Most of that works on the head, which is the first 64 KiB,
-//! and looks further only to settle a doubt. A member is a file in a folder or an archive.
+//! `opening` runs the steps in order. `layers` takes off compression and dumps, which are base64 or
+//! hex. `framing` finds the records, and `textual` finds JSON and text format. The result is a
+//! `Reading`: one way to interpret the input. `root` then chooses its type. Most of that works on
+//! the head, which is the first 64 KiB, and looks further only to settle a doubt.
 //!
-//! Where several readings are possible, each is tried, and the one with the best `Fit` wins. A fit
-//! is first the number of fields that a type recognises, and then the `Soundness` of the head. From
-//! worst to best, that is `Broken`, `Unproven` if it is mostly one cut field, `Likely` if half of
-//! it parses, and `Exact` if it parses to the end of the input.
+//! Where several readings are possible, each is tried, and the one with the best `Fit` wins. Fits
+//! are compared by the number of fields that a type recognises, and then by the `Soundness` of the
+//! head. From worst to best, that is `Broken`, `Unproven` if it is mostly one truncated field,
+//! `Likely` if half of it parses, and `Exact` if it parses to the end of the input.
 
 mod abridge;
 mod buried;

@@ -25,7 +25,8 @@ pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<Typ
     let ranked = scored(types_named_by(schema, hint), sample, outline);
     let has_candidates = !ranked.is_empty();
     let root = match &ranked[..] {
-        // A message may hold only fields that are newer than the schema, or none at all.
+        // A sole candidate need not fit, since a message may be empty or have only fields that are
+        // newer than the schema.
         [only] if names_a_kind(sample) || only.score.against == 0 => Some(only.root.clone()),
         _ => best_fit(ranked, outline)?,
     };
@@ -61,8 +62,9 @@ pub fn names_a_kind(sample: &Sample) -> bool {
     matches!(sample.type_hints.first(), Some((_, TypeHint::Kind { .. })))
 }
 
-/// The types that are called `kind`, but for those of another version. If some are in its group, it
-/// is only those. A package of Kubernetes ends in the group and the version.
+/// The types that are named `kind`, without those of another API version. If any of them are in the
+/// group of `api_version`, only those are returned. A full name ends in the group, the version and
+/// the kind: `apps/v1` and `Deployment` give `k8s.io.api.apps.v1.Deployment`.
 fn of_kind(schema: &Schema, api_version: &str, kind: &str) -> Vec<Root> {
     if !schema.has_own_files() {
         let namers = dialect::ALL.iter().filter_map(|dialect| dialect.type_of_kind);

@@ -10,10 +10,10 @@ use crate::schema::Root;
 
 /// The names are sought in this much of a text.
 pub const TELLING_BYTES: usize = 1 << 20;
-/// They are sought this far if the first ones are unknown, since those may be the lesser part.
+/// If the names in that much do not suit the type, the search goes this far, since later ones may.
 const MAX_SOUGHT_BYTES: usize = 16 << 20;
 
-/// In JSON, these types have a form of their own, in which any name may stand.
+/// In JSON, these types have a special form, in which an object may have any keys.
 const FREE_TYPES: [&str; 3] =
     ["google.protobuf.Struct", "google.protobuf.Value", "google.protobuf.Any"];
 
@@ -38,7 +38,8 @@ impl TopNames {
         self.bytes_by_name.keys().any(|name| transcode::knows(root, name))
     }
 
-    /// Whether the text is meant as a `root`: that knows most of the names, or those of most bytes.
+    /// Whether the text is meant as a `root`. It is if that type knows over half of the names, or
+    /// the names of fields that take over half of the bytes.
     pub fn are_of(&self, root: &Root) -> bool {
         let takes_any_name = self.syntax == Syntax::Json && FREE_TYPES.contains(&&**root.name());
         if takes_any_name || self.has_only_empty_objects {

@@ -12,7 +12,7 @@ const MAX_EXCESS_ODD_LINES: usize = 20;
 /// A text of which most lines are messages in one notation.
 pub struct MessageLines {
     pub notation: &'static Notation,
-    /// The number, from 1, of the first line that is no message.
+    /// The line number, from 1, of the first odd line, which is one that is no message.
     pub first_odd: Option<usize>,
     /// The bytes of the lines that are messages.
     sound_bytes: usize,

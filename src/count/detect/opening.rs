@@ -28,7 +28,8 @@ pub(crate) fn open<'a>(
         return Ok((Opened { source, framer: reading.framer, wrappers: Vec::new() }, reading));
     }
     let mut search = Search { asked, candidates, has_whole_input: true, layers: 0 };
-    // The search would take any named encoding for a dump. JSON and text are read after it.
+    // The search would take an encoding of JSON or text format for base64 or hex. So it is told
+    // that the bytes are binary, and `Textual::find` handles those two below.
     if Syntax::asked_by(asked.encoding).is_some() {
         search.asked.encoding = Encoding::Binary;
     }
@@ -60,7 +61,7 @@ pub(crate) fn open<'a>(
     Ok((Opened { source, framer: reading.framer, wrappers }, reading))
 }
 
-/// What to call a `text` that would be lines of messages, but for some other line.
+/// How the error describes a `text` that is lines of messages apart from some odd line.
 fn dump_with_odd_line(text: &Head) -> Option<Foreign> {
     let found = MessageLines::of(text, &lines::possible_notations(text))?;
     Some(Foreign::of_odd_line(found.notation.encoding, found.first_odd?))

@@ -16,11 +16,12 @@ type PayloadStart<'a> = (&'a [u8], u64);
 #[derive(Default)]
 pub struct Outline<'a> {
     pub fields: Vec<Occurrences<'a>>,
-    /// The number of messages that have damage other than a cut.
+    /// The number of messages that have damage other than being truncated by the end of the sample.
     pub damaged: u64,
 }
 
-/// The occurrences of one tag at one path. Each reading of them is worked out when first asked for.
+/// The occurrences of one tag at one path. What they are as messages, as text and as packed numbers
+/// is computed on first use, and cached.
 pub struct Occurrences<'a> {
     pub tag: Tag,
     /// The declared size of them all, with their headers.
@@ -96,8 +97,8 @@ enum NoField {
     Damaged,
 }
 
-/// The tag, payload and size of the first field of a message, of whose `declared` bytes these have
-/// arrived.
+/// The tag, payload and size of the first field in `bytes`. The message has `declared` bytes left,
+/// which is more than `bytes` if the sample ends inside it.
 #[inline(always)]
 fn next_field(bytes: &[u8], declared: u64) -> Result<(Tag, PayloadStart<'_>, u64), NoField> {
     match wire::field(bytes) {
@@ -134,7 +135,7 @@ impl<'a> Occurrences<'a> {
         *self.not_text.get_or_init(|| self.count_where(|(bytes, _)| !text::is_readable(bytes)))
     }
 
-    /// The number that are no packed run of elements with this wire type.
+    /// How many payloads cannot be a packed run of elements with this wire type.
     pub fn not_packed(&self, wire_type: u32) -> u64 {
         let [varints, fours, eights] = *self.not_packed.get_or_init(|| {
             let ends_inside_varint = |&(bytes, length): &PayloadStart| {

@@ -31,7 +31,7 @@ pub enum TypeSource {
 #[derive(Clone, Default)]
 pub struct TypeChoice {
     pub root: Option<Root>,
-    /// What the user should know about a header that could not choose it.
+    /// A warning that a record's header did not settle the type, or that several types tied.
     pub warning: Option<Remark>,
 }
 
@@ -66,8 +66,8 @@ pub fn scored(roots: Vec<Root>, sample: &Sample, outline: &Outline) -> Vec<Ranke
     ranked.collect()
 }
 
-/// Puts the best first. Conclusive evidence counts only if the user has no types. Ties keep their
-/// order.
+/// Puts the best first. Conclusive evidence puts a type first only if none of the types is the
+/// user's. Ties keep their order.
 pub fn sort(ranked: &mut [Ranked]) {
     let has_own = ranked.iter().any(|one| one.source == TypeSource::Own);
     ranked.sort_by_key(|Ranked { score, source, .. }| {

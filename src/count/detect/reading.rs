@@ -1,5 +1,5 @@
-//! The head of an input with its framing, once the wrappers are off. From this a run learns whether the
-//! input is protobuf at all, and which type it has.
+//! The head of an input with its framing, once the wrappers are off. From this a run learns whether
+//! the input is protobuf at all, and which type it has.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ use crate::input::syntax::Syntax;
 use crate::input::{Framing, Source};
 use crate::schema::{Root, Schema};
 
-/// How the start of an input is read.
+/// One interpretation of an input: its decoded head, and the framing of the messages in it.
 pub(crate) struct Reading {
     pub(super) framer: Framer,
     /// The head, after decoding.
@@ -36,7 +36,7 @@ impl Reading {
         Self { framer, head, text_type: None, abridged: None }
     }
 
-    /// The first of these `paths` of field numbers at which the sample has text and nothing else.
+    /// The first of these `paths` of field numbers at which every payload in the sample is text.
     pub fn first_text_among<'p>(&self, paths: &'p [Vec<u32>]) -> Option<&'p Vec<u32>> {
         let sample = self.sample();
         let outline = Outline::of(&sample);
@@ -67,7 +67,8 @@ impl Reading {
             return;
         }
         let fields_in_head = self.fit(candidates).fields;
-        // A built-in type that fits has shown its evidence, but the user's types may tie.
+        // With only built-in types, one that fits is enough, since it has shown evidence of its
+        // format. The user's types may tie on the head, so more fields can still help.
         if fields_in_head > 0 && !schema.has_own_files() {
             return;
         }
@@ -136,8 +137,8 @@ impl Reading {
         self.framer.framing() != Framing::None && !self.sample().type_hints.is_empty()
     }
 
-    /// The type of an input whose records name their types, and the type of each record. If they name
-    /// different ones, each keeps its own even if a type is `given`.
+    /// The type of an input whose records name their types, and the type of each record. If the
+    /// records name different types, each keeps the one that it names, even if a type is `given`.
     pub fn choose_record_types(
         &self,
         schema: Arc<Schema>,
@@ -150,9 +151,9 @@ impl Reading {
 
     /// Whether `source`, which is a member of a folder or an archive, counts as protobuf.
     ///
-    /// Zeros never do. A short input must parse exactly, or look like a damaged message of a
-    /// candidate. For a long one it is also enough that its head mostly parses, or that its lengths
-    /// hold beyond the head.
+    /// A head of only zeros never does. An input that is no longer than the head must parse
+    /// exactly, or look like a damaged message of a candidate. For a longer one it is also enough
+    /// that its head mostly parses, or that its length prefixes are right beyond the head.
     pub fn holds_messages(&self, source: &mut Source, candidates: Candidates) -> bool {
         if self.text_type.is_some() {
             return true;
@@ -165,8 +166,8 @@ impl Reading {
         if soundness == Soundness::Exact {
             return true;
         }
-        // JSON often parses for a while. A real message looks like it only if its first tag is
-        // 0x0a.
+        // JSON often parses for a while. A real message looks like JSON only if its first tag is
+        // 0x0a, which is also a line break.
         if !self.is_in_lines() && !head.starts_with(b"\n") && Syntax::of(head).is_some() {
             return false;
         }
@@ -227,7 +228,8 @@ impl Reading {
     }
 }
 
-/// Whether `source`, whose first field is longer than the head, is fields as far as it is looked into.
+/// Whether `source`, whose first field is longer than the head, parses as fields for
+/// `FOLLOWED_BYTES` or to its end.
 fn fields_go_on(source: &mut Source) -> bool {
     const FOLLOWED_BYTES: usize = 16 << 20;
     let bytes = source.peek(FOLLOWED_BYTES);

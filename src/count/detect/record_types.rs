@@ -1,5 +1,5 @@
-//! The type of each record of an input whose records name their types in a header. Records that get
-//! no type go by number, as without a schema.
+//! The type of each record of an input whose records name their types in a header. If a record gets
+//! no type, its fields are shown by number, as without a schema.
 //!
 //! The answer for a header depends only on the schema and on the start of the input. So it is the
 //! same whichever thread asks first.
@@ -25,14 +25,15 @@ const TIE_WARNING: &str = "some records fit several types equally well, so their
 
 pub struct RecordTypes {
     schema: Arc<Schema>,
-    /// The type for each header at the start of the input. It is `None` if its records go by number.
+    /// The type for each header at the start of the input. It is `None` if its records get no type.
     sampled: Vec<(TypeHint, Option<Root>)>,
-    /// The type that was asked for, if the first records name another. It overrides their header, but
-    /// a later record with a different header is then an error.
+    /// The type that the user gave, if the first records name a different one. It overrides their
+    /// header, but a later record whose header is not like theirs is then an error.
     forced: Option<Root>,
 }
 
-/// Whether two headers may name versions of one type, as Confluent's do if only their ids differ.
+/// Whether two headers may name versions of the same type. Confluent headers do if they differ only
+/// in their schema ids. This is what "alike" means in this file.
 fn are_alike(one: &TypeHint, other: &TypeHint) -> bool {
     match (one, other) {
         (TypeHint::Indexes { indexes, .. }, TypeHint::Indexes { indexes: others, .. }) => {
@@ -55,8 +56,8 @@ fn by_header<'s>(sample: &'s Sample) -> Vec<(&'s TypeHint, Sample<'s>)> {
 }
 
 impl RecordTypes {
-    /// The types of the records that `sample` begins, and the one that the input as a whole goes by.
-    /// That is the `given` type, or else the commonest.
+    /// Chooses a type for each header in `sample`. Also returns the type of the input as a whole,
+    /// which is the `given` type, or else that of the commonest header that has one.
     pub(super) fn choose(
         schema: Arc<Schema>,
         sample: &Sample,
@@ -112,7 +113,7 @@ impl RecordTypes {
     }
 
     /// The type of the sampled headers that are like `hint`. The result is `None` if there are no
-    /// such headers, and `Some(None)` if they have no one type.
+    /// such headers, and `Some(None)` if they have different types or none.
     fn type_of_alike(&self, hint: &TypeHint) -> Option<Option<Root>> {
         let mut alike = self.sampled.iter().filter(|(sampled, _)| are_alike(sampled, hint));
         let (_, first) = alike.next()?;
@@ -123,14 +124,15 @@ impl RecordTypes {
         Some(first.clone())
     }
 
-    /// The type of the records with this header, or `None` if they go by number.
+    /// The type of the records with this header, or `None` if they get no type.
     pub fn of(&self, hint: &TypeHint) -> Result<Option<Root>> {
         if let Some((_, root)) = self.sampled.iter().find(|(sampled, _)| sampled == hint) {
             return Ok(root.clone());
         }
         let named = types_named_by(&self.schema, hint);
         if let Some(root) = self.type_of_alike(hint) {
-            // A new schema id is a new version, unless it could be the type of another file.
+            // A new schema id is taken as a new version of the sampled type. But if several files
+            // have a type at these indexes, it could be any of them, so it gets none.
             return Ok(if named.len() > 1 { None } else { root });
         }
         if let Some(name) = self.forced.as_ref().map(Root::name) {

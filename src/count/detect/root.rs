@@ -19,12 +19,12 @@ pub enum Candidates<'s> {
     Raw,
     /// The user has given, or pinned, this type.
     Only(&'s Root),
-    /// The user's types, and the built-in roots that may stand beside them.
+    /// The user's types in this schema, and the built-in roots from `builtin_roots_beside`.
     Of(&'s Schema),
 }
 
 /// The built-in roots that are candidates beside the user's `own_types`: all of them if the user
-/// has none, and else only those that users' schemas add to.
+/// has none, and otherwise only those that users' schemas extend, such as Perfetto's `Trace`.
 pub fn builtin_roots_beside(
     own_types: &[Root],
 ) -> impl Iterator<Item = &'static KnownRoot> + use<> {
@@ -33,8 +33,8 @@ pub fn builtin_roots_beside(
 }
 
 impl Candidates<'_> {
-    /// The candidates with their scores. A built-in schema is loaded only if the sample has evidence
-    /// of it, or if `all` are wanted.
+    /// The candidates with their scores. A built-in schema is loaded only if the sample has
+    /// evidence of it, or if `all` are wanted.
     fn scored(self, sample: &Sample, outline: &Outline, all: bool) -> Vec<Ranked> {
         let schema = match self {
             Self::Raw => return Vec::new(),
@@ -67,14 +67,14 @@ impl Candidates<'_> {
         ranked
     }
 
-    /// The most distinct fields that a candidate that fits recognises.
+    /// The most distinct fields that any fitting candidate recognises, or 0 if none fits.
     pub fn recognised_fields(self, sample: &Sample) -> usize {
         let ranked = self.scored(sample, &Outline::of(sample), false);
         ranked.iter().filter(|one| one.score.fits).map(|one| one.score.distinct).max().unwrap_or(0)
     }
 
-    /// The type of `sample`. That of the run's `first` file wins if it fits as well as any other.
-    /// A tie is an error unless the input `is_member` of a folder or an archive.
+    /// The type of `sample`. `first` is the type of the run's first file, and wins if it fits as
+    /// well as any other. A tie is an error unless the input `is_member` of a folder or an archive.
     pub fn choose(
         self,
         sample: &Sample,
@@ -128,7 +128,7 @@ impl Candidates<'_> {
 }
 
 /// Whether the type of the run's `first` file fits as well as the best of the `ranked` types. If
-/// none of those fits, it is judged by `score_as_first`, which takes its evidence for granted.
+/// none of those fits, it is judged by `score_as_first`, which assumes strong evidence for it.
 fn is_as_good_as_any(
     first: &Root,
     score_as_first: Score,
@@ -138,7 +138,9 @@ fn is_as_good_as_any(
     let Some(best) = ranked.first().filter(|best| best.score.fits) else {
         return score_as_first.fits || (score_as_first.resembles() && outline.damaged > 0);
     };
-    let Some(own) = ranked.iter().find(|one| one.root.name() == first.name()) else { return false };
-    let is_outweighed = best.score.is_conclusive && !own.score.is_conclusive;
-    own.score.fits && own.score.distinct >= best.score.distinct && !is_outweighed
+    let Some(of_first) = ranked.iter().find(|one| one.root.name() == first.name()) else {
+        return false;
+    };
+    let is_outweighed = best.score.is_conclusive && !of_first.score.is_conclusive;
+    of_first.score.fits && of_first.score.distinct >= best.score.distinct && !is_outweighed
 }

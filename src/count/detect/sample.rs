@@ -1,4 +1,4 @@
-//! The head of an input, which is its first bytes, and the sample of messages that one framing finds there.
+//! The head of an input (its first bytes), and the sample of messages that one framing finds there.
 
 use std::borrow::Cow;
 use std::io::{self, Read};
@@ -14,7 +14,7 @@ use crate::input::{Framing, Source};
 
 /// How much of an input decides how it is read.
 pub const HEAD_BYTES: usize = 64 << 10;
-/// How deep a cut field is looked into for proof that it parses.
+/// How many levels of a truncated field are entered to see how much of it parses.
 const MAX_PROVEN_LEVELS: usize = 16;
 
 #[derive(Debug, Clone, Default)]
@@ -33,8 +33,7 @@ impl Head {
         }
     }
 
-    /// The start of what `decoder` makes of something, up to `most` bytes, and why it stopped
-    /// before its end, if it failed.
+    /// Reads up to `most` bytes from `decoder`. Also returns the kind of error, if the read failed.
     pub fn decoded(decoder: io::Result<impl Read>, most: usize) -> (Self, Option<io::ErrorKind>) {
         let mut bytes = Vec::new();
         let outcome = decoder.and_then(|all| all.take(most as u64).read_to_end(&mut bytes));
@@ -47,7 +46,7 @@ impl Head {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Soundness {
     Broken,
-    /// Most of the bytes lie in one cut field or record, which almost any bytes seem to begin.
+    /// Most of the bytes lie in one truncated field or record. Almost any bytes can look like that.
     Unproven,
     /// At least half of the bytes are known to parse.
     Likely,
@@ -80,9 +79,9 @@ pub fn whole_field_bytes(bytes: &[u8]) -> usize {
     wire::fields(bytes).map(|field| field.bytes).sum()
 }
 
-/// How many of `bytes` are known to parse, or `None` if they do not. They are the first of a message's
-/// `declared` bytes. A last field that is cut counts as far as it parses itself, or in full if it ends
-/// exactly where the message does.
+/// How many of `bytes` are known to parse, or `None` if they do not. They are the start of a
+/// message whose length is `declared`. A truncated last field counts as far as its payload parses,
+/// or in full if it ends exactly where the message does.
 pub fn proven_bytes(bytes: &[u8], declared: u64, level: usize) -> Option<usize> {
     let whole = whole_field_bytes(bytes);
     let rest = &bytes[whole..];
@@ -149,11 +148,12 @@ impl<'a> Sample<'a> {
         }
     }
 
-    /// Takes the records in `bytes`, which are a whole input or line if they `are_all`. The result
-    /// is `None` if a prefix is not valid.
+    /// Adds the records in `bytes` to the sample. `are_all` says that the bytes are a whole input
+    /// or line, and not just its start. Returns `None` if a record's prefix is not valid.
     fn read(&mut self, bytes: &'a [u8], are_all: bool, framer: Framer) -> Option<Parsed> {
         let mut end = 0;
-        // A message with no length of its own may be cut wherever the input ends.
+        // Without a length prefix, nothing shows that a message is complete when the input ends. So
+        // it is left to the code after the loop, which checks its fields.
         let has_no_length = matches!(framer.framing(), Framing::None | Framing::Confluent);
         for (at, record) in framer.whole_records(bytes, are_all && !has_no_length) {
             end = at + record.bytes() as usize;
@@ -176,7 +176,8 @@ impl<'a> Sample<'a> {
                 let proven = self.take(framer, &bytes[end..], record);
                 let has_ended = has_no_length
                     && (record.body != Body::Message || whole_field_bytes(body) == body.len());
-                // Any bytes begin with a length, so a record that the input itself cuts proves nothing.
+                // Any bytes can be read as a length, so a record that runs past the end of the
+                // whole input proves nothing.
                 let is_cut_by_input = are_all && record.length != TO_THE_END;
                 let proven_bytes = if is_cut_by_input { end } else { end + record.prefix + proven };
                 Some(Parsed { proven_bytes, has_ended })
@@ -184,7 +185,7 @@ impl<'a> Sample<'a> {
         }
     }
 
-    /// Takes the record that `bytes` begin with, and returns how much of its body is known to parse.
+    /// Adds the record that `bytes` begin with. Returns how much of its body is known to parse.
     fn take(&mut self, framer: Framer, bytes: &'a [u8], record: Record) -> usize {
         let body = &bytes[record.prefix..];
         let body = &body[..record.length.min(body.len() as u64) as usize];
@@ -224,10 +225,11 @@ impl<'a> Sample<'a> {
         proven.unwrap_or(0).min(body.len())
     }
 
-    /// The same for the body of a record that is a `line` of base64 or hex.
+    /// Like `take`, for a record whose body is a `line` of base64 or hex.
     fn take_line(&mut self, framer: Framer, mut line: &[u8], is_whole: bool) -> usize {
         let Some(notation) = framer.notation else { return 0 };
         if framer.line_source == LineSource::Transcoder {
+            // A line that was made from JSON or text format begins with where it came from.
             let Some((_, rest)) = LinePlace::split_off(line) else { return 0 };
             line = rest;
         }
@@ -247,11 +249,11 @@ impl<'a> Sample<'a> {
             self.messages
                 .push(SampledMessage { bytes: message.bytes.into_owned().into(), ..message });
         }
-        // The same share of the line is proven as of what it decodes to.
+        // This scales the proven bytes from the decoded length to the length of the line.
         outcome.map_or(0, |parsed| parsed.proven_bytes * line.len() / decoded.len().max(1))
     }
 
-    /// The sample of just those records that say `hint`, which has this `hash`.
+    /// The sample of only those records whose header has this `hint`, whose hash is `hash`.
     pub fn of_one_type(&self, hash: u64, hint: &TypeHint) -> Sample<'_> {
         let mut part = Sample::empty(0);
         part.type_hints.push((hash, hint.clone()));
@@ -270,7 +272,7 @@ impl<'a> Sample<'a> {
         self.messages.iter().any(|message| !message.bytes.is_empty())
     }
 
-    /// Whether `head`, of which this is the sample by `framer`, could have that framing at all.
+    /// Whether `head` could have this framing at all. `self` is the sample of `head` by `framer`.
     pub fn is_plausible(&self, framer: Framer, head: &Head) -> bool {
         let is_whole = |message: &SampledMessage| {
             message.declared > 0 && message.declared == message.bytes.len() as u64
@@ -283,11 +285,12 @@ impl<'a> Sample<'a> {
             Framing::Delimited if head.is_whole => self.messages.iter().any(is_whole),
             // A run of zeros is a stream of empty records, but is meant as one only in gRPC.
             Framing::Grpc => self.has_content() || self.soundness == Soundness::Exact,
-            // Four letters are a length too, and words often parse.
+            // Text is ruled out: any four letters can be read as a length, and words often parse.
             Framing::U32Be | Framing::U32Le => {
                 self.has_content() && !text::is_readable(&head.bytes)
             }
-            // Without its checksum, only the zeros at the top of a length tell it from other bytes.
+            // Without a checksum, the only sign of a TFRecord is that the top half of its 8-byte
+            // length is zero.
             Framing::TfRecord if self.messages.iter().any(is_over_4_gib) => false,
             _ => {
                 let is_lone_message =

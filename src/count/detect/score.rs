@@ -18,10 +18,10 @@ const MANY_FIELDS: usize = 6;
 pub struct Score {
     /// The number of the schema's fields that were recognised.
     pub distinct: usize,
-    /// The occurrences whose number the type knows, and the damaged messages.
+    /// The count of occurrences whose field number the type knows, plus the damaged messages.
     pub known: u64,
-    /// The wrong wire types, damage other than a cut, strings that are not text and packed runs
-    /// that do not end with an element.
+    /// How many of `known` count against the type: wrong wire types, damage other than truncation,
+    /// strings that are not text, and packed runs that end inside an element.
     pub against: u64,
     /// A type fits if it recognises a field, and at most 1% of the occurrences whose number it
     /// knows count against it. A built-in type must also show its evidence, and know half of the
@@ -46,13 +46,14 @@ struct Scorer<'d> {
     has_binary_strings: bool,
     score: Score,
     unknown_bytes: u64,
+    /// Each recognised field, as its message type and its number.
     recognised: AHashSet<(MessageId, u32)>,
     /// A hash of each path that was recognised, if those are wanted.
     paths: Option<AHashSet<u64>>,
 }
 
-/// Scores `root` against a sample. A built-in type fits only with some `evidence` of its format, while
-/// a type that `is_own`, which means the user's, needs none.
+/// Scores `root` against a sample. A built-in type fits only with some `evidence` of its format,
+/// while a type from the user's schema (`is_own`) needs none.
 pub fn score(root: &Root, outline: &Outline, evidence: Evidence, is_own: bool) -> Score {
     let Scorer { score, unknown_bytes, .. } = Scorer::run(root, outline, None);
     let top_level: u64 = outline.fields.iter().map(|field| field.count).sum();
@@ -106,7 +107,7 @@ impl<'d> Scorer<'d> {
         }
     }
 
-    /// Scores the messages of type `id` in `outline`. `path` is the hash of the fields that lead there.
+    /// Scores the messages of type `id` in `outline`. `path` is the hash of their field path.
     fn message(&mut self, id: MessageId, outline: &Outline, path: u64, level: usize) {
         self.score.known += outline.damaged;
         self.score.against += outline.damaged;

@@ -1,6 +1,6 @@
-//! Whether a member of a folder or an archive may hold messages, although it was not read as protobuf.
+//! Whether a member of a folder or an archive that was not read as protobuf may hold messages.
 //!
-//! A budget does not rule such a file out. So when in doubt, the answer is that it may.
+//! A budget cannot assume that such a file has no matches. So when in doubt, the answer is yes.
 
 use std::io::ErrorKind;
 
@@ -128,8 +128,8 @@ impl SkippedFile<'_> {
         !Foreign::is_other_text(start) && (names.any_known_to(root) || names.are_of(root))
     }
 
-    /// Whether a text has messages anywhere among other things. If its type is pinned, so may the
-    /// part of it that is not searched.
+    /// Whether a text has messages anywhere among other things. If its type is pinned, a text that
+    /// is too long to be searched in full is assumed to have some.
     fn has_buried_messages(&self, text: &Head) -> bool {
         let is_pinned = matches!(self.candidates, Candidates::Only(_));
         if is_pinned && !text.is_whole {
@@ -166,7 +166,8 @@ impl SkippedFile<'_> {
     }
 }
 
-/// Zeros alone do not make bytes binary. They are half of UTF-16, and the start of a rotated log.
+/// Whether `bytes` have a zero and another unusual control byte. Zeros alone are not enough: they
+/// are half of UTF-16, and the start of a rotated log.
 fn is_binary(bytes: &[u8]) -> bool {
     let is_control = |byte: &u8| byte.is_ascii_control() && !b"\0\t\n\x0c\r\x1b".contains(byte);
     bytes.contains(&0) && bytes.iter().any(is_control)

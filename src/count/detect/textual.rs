@@ -25,15 +25,16 @@ pub enum Membership {
     OtherMember,
 }
 
-/// The text that an input has turned out to be.
+/// An input that has been found to be JSON or text format.
 pub struct Textual {
     syntax: Syntax,
+    /// Whether the input is JSON in records with big-endian lengths of four bytes.
     is_in_records: bool,
     types: Vec<Root>,
     is_type_given: bool,
 }
 
-/// The types among `candidates` that `is_wanted` takes by their full names.
+/// The types among `candidates` whose full names pass `is_wanted`.
 fn types_of(candidates: Candidates, is_wanted: impl Fn(&str) -> bool) -> Vec<Root> {
     let schema = match candidates {
         Candidates::Only(root) if is_wanted(root.name()) => return vec![root.clone()],
@@ -79,8 +80,8 @@ struct TextStart<'h> {
 }
 
 impl TextStart<'_> {
-    /// The types of an input that the user has named. It is taken as text, unless it is credible as
-    /// binary too, by its `reading`, and no type knows any of its names.
+    /// The types of an input that the user has named. Returns `None`, so that it is read as binary,
+    /// if its binary `reading` is credible and no type knows any of its field names.
     fn types_if_alone(&self, reading: &Reading, candidates: Candidates) -> Option<Vec<Root>> {
         let Self { head, syntax, is_in_records } = *self;
         let types = types_of(candidates, |_| true);
@@ -93,8 +94,9 @@ impl TextStart<'_> {
         if types.iter().any(|root| names.any_known_to(root)) { Some(types) } else { None }
     }
 
-    /// The types of a member of a folder or an archive, which must show that it stands for a message.
-    /// It does if it begins as a format that tools write in JSON, or has the names of its given type.
+    /// The types of a member of a folder or an archive, which must show that it stands for a
+    /// message. It does if it begins as a format that tools write in JSON, or has the names of its
+    /// given type.
     fn types_if_member(&self, source: &mut Source, candidates: Candidates) -> Option<Vec<Root>> {
         let Self { head, syntax, is_in_records } = *self;
         let json_types = types_of(candidates, is_written_as_json);
@@ -114,8 +116,8 @@ impl TextStart<'_> {
 }
 
 impl Textual {
-    /// The result is `None` if `source` is no JSON or text format that is to be read. `reading` is how it
-    /// reads as binary.
+    /// The result is `None` if `source` is no JSON or text format that is to be read. `reading` is
+    /// how it reads as binary.
     pub fn find(
         source: &mut Source,
         reading: &Reading,

@@ -18,8 +18,9 @@ pub static DIALECT: Dialect = Dialect {
     ..Dialect::PLAIN
 };
 
-/// A table begins with a pool of source paths in Android's own layout, which may fill the sample.
-/// Without one, it names its tool, or has a package with a numbered type that Android knows.
+/// A table begins with a pool of source paths in Android's own layout, which may fill the sample. A
+/// table without that pool must name aapt2 as its tool, or have a package with a resource type that
+/// Android knows.
 fn table(table: PartialPayload) -> Evidence {
     const SOURCE_POOL_DATA: &[u32] = &[1, 1];
     const PACKAGE_TYPE: &[u32] = &[2, 3];
@@ -43,7 +44,7 @@ fn is_known_type(resource_type: PartialPayload) -> bool {
         && resource_type.any(&[NAME], |name| TYPES.iter().any(|known| known.as_bytes() == name.0))
 }
 
-/// The top element declares one of Android's namespaces, or else has a name and a line of source.
+/// The top element declares one of Android's namespaces, or else has a name and a line number.
 fn xml(node: PartialPayload) -> Evidence {
     const ELEMENT: u32 = 1;
     const SOURCE: u32 = 3;

@@ -1,4 +1,4 @@
-//! Advice about the config that made an input, where the input holds its own.
+//! Advice about the config that an input was recorded with, for inputs that contain that config.
 
 use crate::base::remark::Remark;
 use crate::input::recording::Recording;
@@ -10,12 +10,12 @@ pub struct Advisor {
     pub keys: &'static [&'static str],
     /// How many levels of paths must be measured.
     pub depth: usize,
-    /// Finds the advice. The second argument is what gzip would save on all the inputs together,
-    /// unless parts of them are compressed already.
+    /// Finds the advice. The second argument is what gzip would save on all the inputs together, or
+    /// `None` if parts of them are compressed already.
     pub advise: fn(&[MeasuredInput], Option<u64>) -> ConfigAdvice,
 }
 
-/// The messages that have one value of a key, or that are one field.
+/// The count and the size of the messages that have one value of a key, or of one field.
 #[derive(Debug, Clone, Default)]
 pub struct NamedSize {
     pub name: String,
@@ -29,7 +29,7 @@ pub struct MeasuredInput {
     pub total_bytes: u64,
     /// The input's config, and the data that it lost.
     pub recording: Recording,
-    /// The values of each of the advisor's keys.
+    /// For each of `Advisor::keys`, in that order, the size of each of its values.
     pub values: Vec<Vec<NamedSize>>,
     /// Each field, by its full name.
     pub fields: Vec<NamedSize>,
@@ -50,7 +50,7 @@ pub struct ConfigEdit {
     /// The full name of the config's field.
     pub field: String,
     pub sentence: String,
-    /// The same in fewer words, if it has any to spare.
+    /// A shorter form of `sentence`, or the same text if there is no shorter one.
     pub summary: String,
     pub purpose: Purpose,
     pub saves_bytes: u64,

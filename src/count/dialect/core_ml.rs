@@ -17,7 +17,7 @@ const IMMEDIATE_VALUE: u32 = 3;
 const VALUE_TYPE: Tag = Tag::new(2, LENGTH);
 const BLOB_FILE_VALUE: Tag = Tag::new(5, LENGTH);
 
-/// Each blob of a weight file follows a header of its own, to which the model refers.
+/// In a weight file, each blob has a header. The offset in the model is that of the header.
 const BLOB_HEADER: DataHeader = DataHeader { bytes: 64, read: blob_range };
 
 pub static DIALECT: Dialect = Dialect {
@@ -74,8 +74,8 @@ fn evidence(model: PartialPayload) -> Evidence {
         .or_weak_if(is_model)
 }
 
-/// The header of a blob gives its length. Where that cannot be read, as in an archive or a missing
-/// file, the length is the one that the value's type implies.
+/// The header of a blob gives its length. Where the header cannot be read, as in an archive or a
+/// missing file, the length that the value's type implies is used instead.
 fn read_reference(tag: Tag, payload: &[u8], reference: &mut DataReference) {
     const FILE_NAME: u32 = 1;
     const OFFSET: u32 = 2;
@@ -110,7 +110,8 @@ fn tensor_bytes(value_type: &[u8]) -> Option<u64> {
     Some(bits.div_ceil(8))
 }
 
-/// The width of a value of the enum `MILSpec.DataType`. Narrow elements are packed.
+/// The bits of one element, given a value of the enum `MILSpec.DataType`. Elements that are smaller
+/// than a byte are packed.
 fn element_bits(data_type: u64) -> Option<u64> {
     Some(match data_type {
         37 => 1,                 // UINT1
@@ -126,14 +127,14 @@ fn element_bits(data_type: u64) -> Option<u64> {
     })
 }
 
-/// A blob's header has a mark and a type in four bytes each, then the size and the offset of the
-/// data in eight each, all little-endian.
+/// A blob's header has a magic number and a type in four bytes each, then the size and the offset
+/// of the data in eight each, all little-endian.
 fn blob_range(header: &[u8]) -> Option<Range<u64>> {
-    const MARK: [u8; 4] = 0xdead_beef_u32.to_le_bytes();
+    const MAGIC: [u8; 4] = 0xdead_beef_u32.to_le_bytes();
     let number_at = |at: usize| Some(u64::from_le_bytes(*header.get(at..)?.first_chunk()?));
     let size = number_at(8)?;
     let offset = number_at(16)?;
-    if !header.starts_with(&MARK) || size.max(offset) >= DataReference::ABSURD_BYTES {
+    if !header.starts_with(&MAGIC) || size.max(offset) >= DataReference::ABSURD_BYTES {
         return None;
     }
     Some(offset..offset + size)
@@ -161,6 +162,7 @@ fn read_weights(model: &[u8]) -> Vec<Weight<'_>> {
         used.extend(bindings_of(operation).flat_map(|binding| payloads(binding, NAME)));
         defined.extend(nested_payloads(operation, OUTPUTS, NAME));
     }
+    // These names must stay as they are: those defined more than once, and the outputs of blocks.
     let mut exposed = ambiguous(defined);
     exposed.extend(blocks.iter().flat_map(|block| payloads(block, BLOCK_OUTPUTS)));
 
@@ -170,7 +172,7 @@ fn read_weights(model: &[u8]) -> Vec<Weight<'_>> {
             let output = payloads(operation, OUTPUTS).next().unwrap_or_default();
             let name = last_payload(output, NAME).unwrap_or_default();
             let is_const = last_payload(operation, OPERATION_TYPE) == Some(b"const");
-            // In any other operation, the name is that of a result, which no weight can replace.
+            // Outside a `const`, `name` is the operation's result, which no weight can replace.
             let usage = if !is_const || exposed.contains(name) {
                 Usage::Exposed
             } else if used.contains(name) {

@@ -13,7 +13,7 @@ pub enum Evidence {
     /// Other formats could look so too, so many fields must fit as well.
     Weak,
     Strong,
-    /// The input is of this format however much of it the schema lacks.
+    /// The input is of this format, however many of its fields the schema lacks.
     Conclusive,
 }
 
@@ -28,12 +28,13 @@ impl Evidence {
     }
 }
 
-/// A type that an input is tried against without being asked for.
+/// A built-in root type, which detection tries even if the user has not named it.
 #[derive(Debug)]
 pub struct KnownRoot {
     pub name: &'static str,
     pub evidence: fn(PartialPayload) -> Evidence,
-    /// Whether users give schemas that only add to this type, so that it stands beside theirs.
+    /// Whether users' schemas may only extend this type, as with Perfetto's `Trace`. It then stays
+    /// a candidate when the user gives a schema.
     pub is_extended_by_users: bool,
 }
 

@@ -10,8 +10,9 @@ use crate::base::wire::Tag;
 /// How messages refer to data that they keep in other files.
 #[derive(Debug)]
 pub struct External {
-    /// The full name of the type that keeps such data, and the fields in which it says so.
+    /// The full name of the message type that can refer to external data, such as a tensor.
     pub holder: &'static str,
+    /// The fields of that type that make up the reference.
     pub fields: &'static [Tag],
     /// The names of the holder's fields in which the data would lie if it were not external.
     pub inline_fields: &'static [&'static str],
@@ -24,7 +25,7 @@ pub struct External {
 pub struct DataReference {
     /// Whether the message says that its data is external. If not, the other fields mean nothing.
     pub is_external: bool,
-    /// The name of the file, from the folder of the input.
+    /// The path of the data file, relative to the folder of the input.
     pub location: Option<String>,
     pub offset: Option<u64>,
     /// Without a length, the data runs to the end of the file.
@@ -42,12 +43,12 @@ impl DataReference {
 #[derive(Debug, Clone, Copy)]
 pub struct DataHeader {
     pub bytes: usize,
-    /// Gives the range of the file that the data has, or `None` if the bytes are no such header.
+    /// Returns the byte range that a header gives for its data, or `None` if it is invalid.
     pub read: fn(&[u8]) -> Option<Range<u64>>,
 }
 
 impl DataHeader {
-    /// What the header at this `offset` of a file says, if it is there.
+    /// Reads the header at this `offset` of the file, and returns the byte range of its data.
     pub fn range_at(self, path: &Path, offset: u64) -> Option<Range<u64>> {
         let mut file = File::open(path).ok()?;
         let mut bytes = vec![0; self.bytes];

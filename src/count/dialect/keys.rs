@@ -9,7 +9,7 @@ pub struct NamedKey {
     pub name: &'static str,
     /// What it splits and by what, for a front end's help.
     pub about: &'static str,
-    /// The key that is worth trying if this one leaves nearly all unset.
+    /// The key to suggest if nearly all messages have no value for this one.
     pub otherwise: Option<&'static str>,
     pub splits: &'static [KeySpec],
 }
@@ -58,21 +58,22 @@ pub enum KeySpec {
     Interned(&'static str, Slot),
     /// A type, and the slot in which the tracker gives the value for each of its messages.
     Tracked(&'static str, Slot),
-    /// The same, but the values are ids, which the tracker names at the end.
+    /// Like `Tracked`, but the values are ids, which the tracker names at the end.
     IdTracked(&'static str, Slot),
-    /// The same, but the values are windows of time.
+    /// Like `Tracked`, but the values are windows of time.
     Timed(&'static str, Slot),
     /// A type, and how to tell which kind of data a message of it holds.
     Kind(&'static str, &'static KindRule),
 }
 
 /// The kind of a message is the name of its last length-prefixed field. A known field wins over an
-/// unknown one, which goes by its number. Unlike a oneof, this takes in extensions.
+/// unknown one, which is named by its number. Unlike splitting by a oneof, this covers extensions
+/// too.
 #[derive(Debug)]
 pub struct KindRule {
     /// The numbers of the fields that never decide the kind, such as a packet's interned data.
     pub common: &'static [u32],
-    /// The fields that stand for many kinds, such as ftrace's `generic`. Each is given by its
-    /// number, and by that of the field in it that has the name of the kind.
+    /// The fields that stand for many kinds, such as ftrace's `generic`. Each pair is the number of
+    /// such a field, and the number of the string in it that names the kind.
     pub named_within: &'static [(u32, u32)],
 }

@@ -1,4 +1,4 @@
-//! Trimming a format whose messages depend on each other, so that those that stay keep their meaning.
+//! Trimming a format whose messages depend on each other, so that the rest keep their meaning.
 
 use crate::base::wire::Tag;
 use crate::schema::Field;
@@ -16,18 +16,18 @@ pub struct Mending {
     pub name_keys: &'static [&'static str],
     /// Whether a field is a whole event, so that nothing of the event stays without it.
     pub is_event: fn(&Field) -> bool,
-    /// Whether a field is a part of an event that readers would misread without it.
+    /// Whether a field is a required part of an event: readers would misread the event without it.
     pub is_essential: fn(&Field) -> bool,
-    /// Begins the survey of one input.
+    /// Begins the first pass over one input, which learns what the mender needs.
     pub survey: fn() -> Box<dyn TrimSurvey>,
 }
 
 /// One whole packet, with the fields in it that the user's patterns match.
 #[derive(Clone, Copy)]
 pub struct Matched<'a> {
-    /// The field, from its tag on.
+    /// The packet, with its tag and length prefix.
     pub bytes: &'a [u8],
-    /// The offsets of the tags of the matches, in rising order. The field itself is at 0.
+    /// The offset in `bytes` of each matched field's tag, in rising order. 0 is the packet itself.
     pub starts: &'a [usize],
 }
 
@@ -35,10 +35,10 @@ pub struct Matched<'a> {
 pub trait TrimSurvey: Send {
     fn take(&mut self, message: Matched);
 
-    /// Notes that a message is too large to be shown, or to be mended.
+    /// Notes that a packet was too large to be passed to `take`, or to be mended.
     fn miss(&mut self);
 
-    /// The mender for the same messages, or else the reason why what stays could not keep its meaning.
+    /// The mender for the same messages, or the reason why the trim would change their meaning.
     fn finish(self: Box<Self>) -> Result<Box<dyn Mender>, String>;
 }
 

@@ -20,7 +20,7 @@ const PROFILES_ROOTS: &[&str] =
     &[PROFILES_REQUEST, "opentelemetry.proto.profiles.v1development.ProfilesData"];
 const KEY: &str = "opentelemetry.proto.common.v1.KeyValue.key";
 const INDEXED_KEY: &str = "opentelemetry.proto.profiles.v1development.KeyValueAndUnit.key_strindex";
-// The keys that profiles keep in their dictionary.
+// The slots for keys whose values a request of profiles keeps in its string table.
 const SERVICE_SLOT: Slot = Slot(0);
 const ATTRIBUTE_SLOT: Slot = Slot(1);
 
@@ -191,7 +191,8 @@ const fn attribute_keys(path: &'static [u32], index_field: u32) -> Reference {
     Reference { path, slot: ATTRIBUTE_SLOT, lookup: Lookup::Index(index_field) }
 }
 
-/// The key of an attribute and its value may each be a string or an index.
+/// The `service.name` of a resource. An attribute's key and value may each be a string, or an index
+/// into `strings`.
 fn service_name<'a>(of_resource: &'a [u8], strings: &Strings<'a>) -> Option<&'a [u8]> {
     // In `AnyValue`.
     const STRING: u32 = 1;
@@ -219,14 +220,14 @@ const SERVICES: [KeySpec; 4] = [
 // In a metric.
 const METRIC_NAME: u32 = 1;
 const METRIC_UNIT: u32 = 3;
-/// For a gauge, a sum, two kinds of histogram and a summary: its field in the metric, and the field
-/// of its points that has their attributes.
+/// One pair each for gauge, sum, histogram, exponential histogram and summary: its field number in
+/// `Metric`, and the field number of the attributes in its data points.
 const METRIC_KINDS: [(u32, u32); 5] = [(5, 7), (7, 7), (9, 9), (10, 1), (11, 7)];
 /// In each of those kinds.
 const DATA_POINTS: u32 = 1;
 
-/// Each data point is of one series. Only points of equal metrics, scopes and resources can merge,
-/// wherever in the request they lie.
+/// Calls `take` with the series of each data point. Only points of equal metrics, scopes and
+/// resources can merge, wherever in the request they lie.
 fn read_series<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
     const SCOPE_NAME_AND_VERSION: &[u32] = &[1, 2];
     for of_resource in payloads(request, BY_RESOURCE) {

@@ -1,8 +1,8 @@
 //! The weights of a model: the initializers and the constants of its graph and its subgraphs.
 //! Constants in functions and sparse initializers get no advice.
 //!
-//! A name counts as used if any graph or function has it, whatever its scope. That can only hide an
-//! unused weight, and never invent one.
+//! A name counts as used if any graph or function refers to it, whatever its scope. So an unused
+//! weight may be missed, but a used one is never reported as unused.
 
 use ahash::AHashSet;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -113,6 +113,7 @@ fn nodes_of<'m>(graphs: &[&'m [u8]]) -> impl Iterator<Item = &'m [u8]> {
     graphs.iter().flat_map(|graph| payloads(graph, NODE))
 }
 
+/// `graphs`, followed by all the graphs that are nested in their nodes, at any depth.
 fn with_subgraphs(mut graphs: Vec<&[u8]>) -> Vec<&[u8]> {
     let mut next = 0;
     while let Some(&graph) = graphs.get(next) {
@@ -122,12 +123,13 @@ fn with_subgraphs(mut graphs: Vec<&[u8]>) -> Vec<&[u8]> {
     graphs
 }
 
+/// The name, which is field 1, of each message in the repeated field with this `number`.
 fn names_in(message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
     const NAME: u32 = 1;
     nested_payloads(message, number, NAME)
 }
 
-/// The inputs of all nodes, and all that the functions name.
+/// The inputs of all nodes and the outputs of all graphs and functions, also within functions.
 fn used_names<'m>(model: &'m [u8], graphs: &[&'m [u8]]) -> AHashSet<&'m [u8]> {
     let mut used = AHashSet::new();
     let mut in_functions = Vec::new();

@@ -104,7 +104,8 @@ fn model(model: PartialPayload) -> Evidence {
 fn tensor(tensor: PartialPayload) -> Evidence {
     /// The raw data, and the packed floats and doubles.
     const DATA: [u32; 3] = [9, 4, 10];
-    /// The bytes of an element, from `FLOAT`, which is type 1, to `BFLOAT16`. Strings have none.
+    /// The size of an element, indexed by `TensorProto.DataType`, up to `BFLOAT16`. It is 0 for
+    /// `UNDEFINED` and `STRING`.
     const ELEMENT_BYTES: [u64; 17] = [0, 4, 1, 1, 2, 2, 4, 8, 0, 1, 2, 8, 4, 8, 8, 16, 2];
     let data_type = tensor.integer(DATA_TYPE).unwrap_or(0).try_into().unwrap_or(usize::MAX);
     let element_bytes = ELEMENT_BYTES.get(data_type).copied().unwrap_or(0);

@@ -13,11 +13,12 @@ use crate::base::{path, text};
 use crate::count::dialect::reading::{last_payload, payloads};
 use crate::count::dialect::tracking::{Answers, MessagesToScan, Slot, Text, Tracker, Wanted};
 
-/// The key under which a constant's tensor gets the name of its node's output.
+/// The slot in which the tensor of a `Constant` node gets the name of that node's output.
 pub const NAME_OF_CONSTANT: Slot = Slot(0);
 
 /// Graphs that are nested deeper than this are not looked into.
 const MAX_LEVELS: usize = 50;
+/// The most values whose consumer is kept, which bounds memory. Further ones count as lost.
 const MAX_INPUTS: usize = 400_000;
 
 /// A node that takes a value as an input.
@@ -25,7 +26,7 @@ const MAX_INPUTS: usize = 400_000;
 struct Consumer {
     operator: Arc<Text>,
     /// For a `DequantizeLinear`, the id of its output. Such a node only prepares weights for
-    /// another, whose operator is the one to show.
+    /// another node, whose operator is shown instead.
     passes_to: Option<u128>,
 }
 
@@ -53,7 +54,7 @@ impl NodeTracker {
         Self { wanted, consumers: Mutex::default() }
     }
 
-    /// Adds each input of `node` and of its subgraphs to `found`, and names the tensors of constants.
+    /// Adds each input of `node` and its subgraphs to `found`, and names the tensors of constants.
     fn scan(
         &self,
         node: &[u8],

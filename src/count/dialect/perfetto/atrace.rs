@@ -109,18 +109,20 @@ fn parse_other_letter(letter: u8, process: u32, rest: &[u8], tid: u32) -> Option
     let second = next_part();
     let instant = |name, pid| Marker::on_thread(tid, Some(name), Phase::Neither, pid);
     // An asynchronous slice lies on no thread. Its track is a hash of the first part, the pid and
-    // the cookie, which is a number that tells overlapping slices apart.
+    // the cookie, which is a number that tells overlapping slices apart. The first part names the
+    // slice for `S` and `F`, but the track for `G` and `H`, so the hash keeps those apart too.
     let asynchronous = |name, phase, cookie: &[u8]| {
         let is_named_by_slice = matches!(letter, b'S' | b'F');
         let cookie = parse_number::<i64>(cookie)? as u64;
         let of_process = (u64::from(process) << 1) | u64::from(is_named_by_slice);
+        // The rotation moves the cookie's low bits above the 33 bits of `of_process`.
         let seed = cookie.rotate_left(33) ^ of_process;
         let track_number = xxh3_64_with_seed(first, seed);
         Some(Marker { name, pid: 0, phase, track_kind: TrackKind::AtraceAsync, track_number })
     };
     match letter {
         // `I|pid|name` is an instant, `C|pid|name|value` a counter, and `N|pid|track|name` an
-        // instant on a named track. Only the first tells the process of its thread.
+        // instant on a named track. Only in `I` is the pid taken as the thread's process.
         b'I' => Some(instant(first, process)),
         b'C' if parse_number::<i64>(second?).is_some() => Some(instant(first, 0)),
         b'N' => Some(instant(second?, 0)),
@@ -139,15 +141,16 @@ fn parse_other_letter(letter: u8, process: u32, rest: &[u8], tid: u32) -> Option
 pub struct DriverFields {
     name: u32,
     pid: u32,
-    /// This holds a letter, as a printed marker begins with.
+    /// The field that holds the marker's letter, such as `B` or `E`.
     letter: u32,
-    /// This says whether a marker with no letter is a begin or an end.
+    /// The field that says whether a marker with no letter is a begin or an end.
     is_begin: u32,
     /// The event `zero` has a bit for each sort of marker here, in place of a letter.
     flags: u32,
 }
 
-/// The fields of the ftrace events of this `kind`, if they are a driver's markers.
+/// The fields of a driver's marker event, or `None` for any other event. `kind` is the event's
+/// field number in `FtraceEvent`.
 #[inline(always)]
 pub fn driver_fields(kind: u32) -> Option<DriverFields> {
     const NONE: DriverFields = DriverFields { name: 0, pid: 0, letter: 0, is_begin: 0, flags: 0 };

@@ -95,8 +95,8 @@ impl SequenceClock {
         self.start.is_incremental
     }
 
-    /// Converts `timestamp` to the id and the nanoseconds of a shared clock. If `moves_clock`, the
-    /// next delta counts from this timestamp.
+    /// Converts `timestamp` to a shared clock, and returns that clock's id and nanoseconds. If
+    /// `moves_clock` is true, the next delta counts from this timestamp.
     #[inline]
     pub fn read(&mut self, timestamp: u64, moves_clock: bool) -> Option<(u32, i64)> {
         let nanos = (timestamp as i64).checked_mul(self.start.unit_nanos)?;
@@ -116,7 +116,8 @@ impl SequenceClock {
 /// How one shared clock relates to another.
 struct ClockLink {
     to: u32,
-    /// For each snapshot: what the first clock showed, and what to add to get the second.
+    /// For each snapshot, in rising order: what the source clock showed, and what to add to that to
+    /// get the time of the clock `to`.
     offsets: Vec<(i64, i64)>,
 }
 
@@ -151,7 +152,8 @@ impl SharedClocks {
         self.trace_clock.unwrap_or(BOOT_TIME)
     }
 
-    /// Takes a snapshot from a sequence, and sets the sequence's `own` clocks by it.
+    /// Records a snapshot that a sequence has written, and updates `own`, which are the clocks that
+    /// this sequence has defined.
     pub fn add_snapshot(&mut self, machine: u32, snapshot: &[u8], own: &mut Vec<SequenceClock>) {
         const PRIMARY_TRACE_CLOCK: u32 = 2;
         if let Some(clock @ 1..) = last_integer(snapshot, PRIMARY_TRACE_CLOCK) {
@@ -176,8 +178,8 @@ impl SharedClocks {
         }
     }
 
-    /// Keeps the offset between two readings of one snapshot, unless `from` is no later than the
-    /// last that was kept for these clocks.
+    /// Records the offset between two clocks of one snapshot. It is dropped unless `from` is later
+    /// than in the last one recorded for this pair, so that the offsets stay sorted.
     fn link(&mut self, machine: u32, from: &ClockReading, to: &ClockReading) {
         if self.offset_count >= MAX_OFFSETS {
             return;
@@ -227,7 +229,8 @@ impl SharedClocks {
     }
 }
 
-/// The anchor for a `reading` of one of a sequence's `own` clocks, if that clock already has one.
+/// The anchor for a `reading` in a snapshot that has no shared clock. It is the same clock's
+/// previous anchor in `own`, moved on by the time that has passed since.
 fn anchor_by_earlier_snapshot(reading: &ClockReading, own: &[SequenceClock]) -> Option<(u32, i64)> {
     let known = own.iter().find(|clock| clock.id() == reading.clock)?;
     let (shared_clock, at_start) = known.anchor?;

@@ -6,9 +6,10 @@ use super::fields::{last_integer, payloads};
 use super::tracks::TrackDescriptor;
 use crate::count::dialect::Text;
 
-/// Past this, further tracks are not kept, and their events go by their own names and categories.
+/// The limit on memory. Past it no more tracks are kept, and their events use the names and
+/// categories in the events themselves.
 const MAX_BYTES: usize = 8 << 20;
-/// What a counter takes beyond its texts.
+/// The memory that a counter is assumed to take, apart from its texts.
 const COUNTER_BYTES: usize = 200;
 
 pub struct CounterNames {
@@ -24,7 +25,7 @@ pub struct Counters {
 }
 
 impl Counters {
-    /// Takes the descriptor of any track. The first that gives a counter a name decides.
+    /// Records a track's names if it is a counter. The first descriptor with a name wins.
     pub fn describe(&mut self, machine: u32, track: &TrackDescriptor) {
         const BUILT_IN_TYPE: u32 = 1;
         const CATEGORIES: u32 = 2;

@@ -1,4 +1,4 @@
-//! The sizes at which the buffers that lost data would have held it.
+//! Edits that enlarge each buffer that lost data, to a size that would have held it.
 
 use std::collections::BTreeMap;
 
@@ -9,12 +9,13 @@ use crate::count::dialect::reading::{is_set, last_integer, last_payload, payload
 
 const BUFFERS: u32 = 1;
 const SIZE_KB: u32 = 1;
-/// The service takes only whole pages, and no buffer of 4 GiB.
+/// The tracing service takes only whole pages, and refuses a buffer of 4 GiB or more.
 const PAGE_KB: u64 = 4;
 const TOO_LARGE_KB: u64 = 4 << 20;
 
 /// If the same buffer lost data in several traces, its edit is the one for the largest loss.
 pub fn edits(traces: &[Trace]) -> Vec<Edit> {
+    // The key is a buffer's position and its `size_kb`. The value is the bytes that it lost.
     let mut largest_losses = BTreeMap::<(Position, u64), u64>::new();
     for trace in traces {
         for buffer in buffers_to_enlarge(trace) {
@@ -55,7 +56,8 @@ impl Buffer {
     }
 }
 
-/// The buffers that lost data. One is left out if the service would refuse the size that it needs.
+/// The buffers that lost data. One is left out if the service would refuse the size that it needs,
+/// and all are if their total would pass the service's limit.
 fn buffers_to_enlarge(trace: &Trace) -> Vec<Buffer> {
     let count = payloads(trace.config, BUFFERS).count();
     let mut buffers = Vec::new();

@@ -1,4 +1,4 @@
-//! What each category of track events costs: the events that would stop without it.
+//! Edits that turn off a category of track events. Each saves the events that would then stop.
 
 use std::collections::BTreeMap;
 
@@ -59,6 +59,7 @@ fn is_verbatim(group: &str) -> bool {
     !group.starts_with('(') && !path::is_cut(group) && !group.contains('\\')
 }
 
+/// The categories in a `group`, such as `ipc,toplevel`, that any of the `filters` may turn on.
 fn enabled_members<'g>(group: &'g str, filters: &[Filter]) -> Vec<&'g str> {
     let may_be_on = |member: &&str| filters.iter().any(|filter| filter.may_enable(member));
     group.split(',').filter(may_be_on).collect()
@@ -76,7 +77,8 @@ fn turn_off(category: &str, filters: &[Filter]) -> Option<Vec<Change>> {
     Some(changes)
 }
 
-/// The category goes with the source, since DevTools adds the source wherever it finds the category.
+/// Removes the histogram source. Its category is turned off too, since DevTools adds the source
+/// wherever it finds the category.
 fn remove_histogram_source(trace: &Trace, filters: &[Filter]) -> Option<Edit> {
     let mut changes = trace.removal_of(HISTOGRAM_SOURCE);
     if changes.is_empty() {

@@ -16,10 +16,12 @@ pub enum Filter {
 /// The `track_event_config` of the data source `track_event`, as Perfetto's SDK reads it.
 pub struct SdkFilter {
     source: SourceName,
+    /// Whether the data source has a `track_event_config` at all.
     has_block: bool,
     enabled: Vec<String>,
     disabled: Vec<String>,
-    /// A trace does not say which tags a category has, so a tag may keep any category on.
+    /// Whether it has any `enabled_tags`. A trace does not say which tags a category has, so any
+    /// category may then be on.
     enables_tags: bool,
 }
 
@@ -226,7 +228,7 @@ impl JsonFilter {
         if may_include(&others, category) {
             return None;
         }
-        // Without the last included category, all the others would come on.
+        // With no ordinary category included, Chromium records them all, so the last must stay.
         if includes_all(&others) && !includes_all(included) && !self.excludes("*") {
             return None;
         }

@@ -23,8 +23,8 @@ pub fn edit(traces: &[Trace], bytes: u64) -> Option<Edit> {
     Some(Edit { changes, purpose: Purpose::Compress, bytes, caveats })
 }
 
-/// The change that turns compression on, unless the config has chosen some already or the service
-/// may ignore it.
+/// The change that turns compression on, unless the config has chosen a compression already or the
+/// service may ignore it.
 fn action_for(trace: &Trace) -> Option<Action> {
     const COMPRESSION_TYPE: u32 = 24;
     const COMPRESSION: u32 = 47;

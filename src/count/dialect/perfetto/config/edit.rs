@@ -23,7 +23,7 @@ pub struct Change {
     pub action: Action,
 }
 
-/// A place in a config.
+/// The block of a config in which a change is made.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Block {
     Top,
@@ -36,7 +36,7 @@ pub enum Block {
     ChromiumJson(SourceName),
 }
 
-/// Which of several like blocks is meant. The index counts from 0.
+/// Which of `count` blocks with the same name is meant. The index counts from 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     pub index: usize,

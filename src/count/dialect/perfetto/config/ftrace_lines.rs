@@ -1,4 +1,4 @@
-//! The lines of an `ftrace_config` that turn events on, and the kinds of event that each does.
+//! The lines of an `ftrace_config` that turn events on, and which kinds of event each turns on.
 
 use super::edit::{Line, Value};
 use super::trace::texts;
@@ -7,7 +7,8 @@ use crate::count::dialect::reading::is_set;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FtraceLine<'a> {
     Event(&'a str),
-    /// A category turns on prints and, unless `atrace_userspace_only` is set, events of the kernel.
+    /// An atrace category turns on `print` events, and kernel events too unless
+    /// `atrace_userspace_only` is set.
     Category {
         name: &'a str,
         is_userspace_only: bool,
@@ -66,10 +67,10 @@ impl FtraceLine<'_> {
     }
 }
 
-/// `event` is `name`, `group/name` or `group/*`.
+/// Whether a config's `event`, which is `name`, `group/name` or `group/*`, turns on this `kind`.
 fn event_turns_on(event: &str, kind: &str) -> bool {
     let (group, name) = event.split_once('/').unwrap_or(("", event));
-    // A trace has the group before the name where several vendors use the same name.
+    // Where vendors share a name, a trace puts the group first, as in `mali_tracing_mark_write`.
     let after_group = kind.strip_prefix(group).and_then(|rest| rest.strip_prefix('_'));
     match name {
         "*" => {
@@ -83,7 +84,8 @@ fn event_turns_on(event: &str, kind: &str) -> bool {
     }
 }
 
-/// Most kinds of event begin with the name of their group. These are how the others begin.
+/// Most kinds of event begin with the name of their group. This returns the prefixes of the group's
+/// other events, separated by spaces.
 fn other_beginnings_in(group: &str) -> &'static str {
     match group {
         "compaction" => "mm_compaction_",

@@ -11,7 +11,7 @@ use crate::count::dialect::reading::{last_integer, last_payload};
 const SWITCH: &str = "sched_switch";
 const WAKING: &str = "sched_waking";
 
-// What one event takes, as measured on Android. A compact one includes its share of the names.
+// The size of one event, as measured on Android. A compact one includes its share of thread names.
 const COMPACT_SWITCH_BYTES: u64 = 11;
 const COMPACT_WAKING_BYTES: u64 = 12;
 const PLAIN_WAKING_BYTES: u64 = 44;
@@ -62,7 +62,8 @@ fn savings_by_line<'a>(
     if let Some(line) = line_of_switches {
         let saving: &mut u64 = savings.entry(line).or_default();
         *saving += compact.bytes;
-        // Wakings are compact only beside switches, so those that stay on would grow.
+        // Wakings are written in compact form only while switches are on. So if the wakings stay
+        // on, they grow to their plain size.
         if line_of_wakings != line_of_switches {
             *saving = saving.saturating_sub(compact.wakings * PLAIN_WAKING_BYTES);
         }
@@ -143,6 +144,7 @@ fn make_compact(trace: &Trace, block: &FtraceBlock) -> Option<Edit> {
     let action = match last_integer(written.unwrap_or_default(), ENABLED) {
         Some(0) => Action::Replace { old: compact_sched(enabled(false)), new },
         Some(_) => return None,
+        // An unknown version is `None`, which compares as older.
         None if trace.version >= Some(ON_BY_DEFAULT_SINCE) => return None,
         None if written.is_some() => Action::Replace { old: compact_sched(Vec::new()), new },
         None => Action::Add(new),

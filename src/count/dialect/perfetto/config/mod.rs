@@ -1,7 +1,7 @@
 //! The edits to a trace's own `TraceConfig` that would make it smaller, or keep what it lost.
 //!
-//! An edit is given only if it leaves a valid config under which the bytes that it promises stop.
-//! So bytes count for a line only if no other line and no other data source would keep them on.
+//! An edit is given only if the config stays valid, and the bytes that it promises to save would no
+//! longer be written. So bytes count for a line only if no other line or data source turns them on.
 
 mod buffers;
 mod categories;
@@ -94,7 +94,8 @@ fn in_words(edit: &Edit) -> ConfigEdit {
     }
 }
 
-/// A print does not say which atrace category or app it is from, but its name often tells the user.
+/// A hint to split by `atrace`, if `print` events are a large share. They get no edit, since a
+/// print does not say which category or app it is from. But its name often tells the user.
 fn hint_at_prints(inputs: &[MeasuredInput], total_bytes: u64) -> Option<Remark> {
     const LEAST_PERCENT: u64 = 10;
     let mut bytes = 0;

@@ -1,4 +1,4 @@
-//! What each data source of a config costs.
+//! Edits that remove a data source from a config, and the bytes that each would save.
 
 use std::collections::BTreeSet;
 

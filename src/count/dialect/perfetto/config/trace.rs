@@ -23,7 +23,7 @@ pub struct Trace<'a> {
     pub version: Option<u32>,
     /// The packets, by the kind of data in them.
     pub packets: &'a [NamedSize],
-    /// The track events, by their categories, which commas join.
+    /// The track events, by their comma-separated categories, such as `ipc,toplevel`.
     pub category_groups: &'a [NamedSize],
     /// The ftrace events that are not in compact form, by their kind.
     pub ftrace_events: &'a [NamedSize],
@@ -70,6 +70,7 @@ impl<'a> Trace<'a> {
     }
 }
 
+/// Returns `None` if a name is not UTF-8, or if there are more than `MAX_LINES` data sources.
 fn sources_of(config: &[u8]) -> Option<Vec<Source<'_>>> {
     const DATA_SOURCES: u32 = 2;
     const CONFIG: u32 = 1;
