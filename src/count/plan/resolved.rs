@@ -19,7 +19,8 @@ use crate::schema::{Definitions, Field, MessageId};
 #[derive(Debug)]
 pub struct Plan {
     pub definitions: Arc<Definitions>,
-    /// The root types that were known before the walk. A short name is sought first from them.
+    /// The root types known before the walk. A short type name is first looked up among these and
+    /// the types that they contain.
     pub roots: Vec<MessageId>,
     /// The options, with every name in full.
     pub options: PathOptions,
@@ -27,21 +28,21 @@ pub struct Plan {
     pub guesses: bool,
     /// Whether the windows of a timeline lose their fields once there are many paths.
     pub may_omit_window_fields: bool,
-    /// What a trim's patterns ask of values.
+    /// The tests on split values in a trim's patterns, such as `["a"]`.
     pub sought_values: Option<Arc<super::SoughtValues>>,
     pub externals: Externals,
     pub tracked: Vec<Tracked>,
     /// The keys that the user splits by, in the order in which they were given.
     pub requests: Vec<RequestedKey>,
-    /// The result of [`Self::reachable`]. Finding it links every such type, so it is done on demand.
+    /// The cache for [`Self::reachable`]. It is filled on demand, since that links all those types.
     pub(super) reachable: OnceLock<Vec<MessageId>>,
-    /// The paths that keys of numbers lead through.
+    /// The paths on the way to keys given as field numbers, such as `3.2.1`. The root is first.
     pub(super) numbered: Vec<NumberedPath>,
     /// The splits of each type, by the index of its id.
     pub(super) splits: Vec<Vec<Split>>,
     /// The type that the user has given a bytes field, by the field's owner and number.
     pub(super) bytes_as: AHashMap<(MessageId, u32), MessageId>,
-    /// The types that have such a field, or can hold one that has, sorted by id.
+    /// The types that contain a `bytes_as` field at any depth, sorted by id.
     pub(super) around_bytes_as: Vec<MessageId>,
 }
 
@@ -58,17 +59,17 @@ impl Plan {
         })
     }
 
-    /// The keys in the order in which their values nest in a path, which is the order that they
-    /// were given in. It is empty if `options.by` gives the same paths. That list is sorted by the
-    /// first type that each key splits, so it may swap two keys that share a later type.
+    /// The keys in the order that the user gave, which is how their values nest in a path. The
+    /// result is empty if the order of `options.by` gives the same paths. `options.by` is sorted by
+    /// the first type that each key splits, so it may swap two keys that share a later type.
     pub fn nesting(&self) -> Vec<String> {
-        let place =
+        let sorted_index =
             |request: &RequestedKey| self.options.by.iter().position(|key| *key == request.name);
         let mut is_swapped = false;
         for (index, earlier) in self.requests.iter().enumerate() {
             for later in &self.requests[index..] {
                 let share_a_type = later.types.iter().any(|id| earlier.types.contains(id));
-                is_swapped |= share_a_type && place(later) < place(earlier);
+                is_swapped |= share_a_type && sorted_index(later) < sorted_index(earlier);
             }
         }
         if !is_swapped {
@@ -81,7 +82,7 @@ impl Plan {
         self.tracked.iter().any(|tracked| tracked.wanted.window_nanos > 0)
     }
 
-    /// Whether there are keys, and all split only the types that a timeline splits into windows.
+    /// Whether there is a key, and every type that any key splits is also split by time.
     pub fn keys_end_at_windows(&self) -> bool {
         let has_windows =
             |id: &MessageId| self.splits[id.index()].iter().any(|split| split.is_timeline);
@@ -109,7 +110,7 @@ impl Plan {
         !embedded.contains(&root) && !reachable.contains(&root)
     }
 
-    /// Whether a bytes field that has been given a type can lie in a `message`.
+    /// Whether a `message` can contain a `bytes_as` field, whose payload may be in a wrapper.
     #[inline]
     pub fn may_hold_wrapped(&self, message: Option<MessageId>) -> bool {
         message.is_some_and(|id| self.around_bytes_as.binary_search(&id).is_ok())
@@ -119,7 +120,7 @@ impl Plan {
         self.externals.may_lie_in(root)
     }
 
-    /// The dialect of a root type, unless nothing is to be looked into.
+    /// The dialect of a root type. Returns `None` if `options.expand` is off.
     pub fn dialect_of(&self, root: Option<MessageId>) -> Option<&'static Dialect> {
         if !self.options.expand {
             return None;
@@ -144,7 +145,7 @@ impl Plan {
         self.tracked.iter().position(|tracked| tracked.scanned_types.contains(&message))
     }
 
-    /// The splits of a type, outermost first. One that gives a payload its type is outermost.
+    /// The splits of a type, outermost first. That of an `Any` or a MessageSet item comes first.
     pub fn splits_of(&self, message: Option<MessageId>) -> &[Split] {
         message.map_or(&[], |id| &self.splits[id.index()])
     }

@@ -7,14 +7,14 @@ use crate::count::dialect::{Dialect, EmbeddedSchema, SelfReport, Unwrapping};
 use crate::count::tally::{Extra, Part, Step};
 use crate::schema::MessageId;
 
-/// An input with more levels or paths than these, guesses aside, is refused.
+/// An input with more levels or paths than these is refused. Those in guesses do not count.
 pub const MAX_LEVELS: u16 = 4096;
 pub const MAX_PATHS: usize = 1_000_000;
-/// The nodes beneath refuted guesses are no paths, but keep their memory.
+/// This also counts nodes beneath refuted guesses, which are not paths but still take memory.
 pub const MAX_NODES: usize = 2 * MAX_PATHS;
-/// An outermost guess with more paths than this beneath it is `bytes`.
+/// An outermost guess with more paths than this beneath it is shown as `bytes`.
 pub const MAX_GUESS_PATHS: u32 = 100_000;
-/// An outermost guess with this many levels beneath it is `bytes`.
+/// An outermost guess with this many levels beneath it is shown as `bytes`.
 pub const MAX_GUESS_LEVELS: u16 = 100;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,7 +24,7 @@ pub enum Action {
     Enter,
     /// Enter, and note whether the payload is more than plain text.
     Guess,
-    /// Go on at the child for the value of this one of the type's splits.
+    /// Continue at the child for the message's value in the split with this index in `splits_at`.
     Split(u16),
 }
 
@@ -39,10 +39,10 @@ pub enum Hook {
     SelfReport,
 }
 
-/// How a field bears on data that is kept in other files.
+/// How a field relates to external data, which a model keeps in other files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Refers {
-    /// The field is a part of its message's reference to such data.
+    /// The field holds some of its message's reference to such data, such as the file's name.
     Itself,
     /// The payload may hold references.
     Within,
@@ -57,10 +57,10 @@ pub struct Rule {
     pub action: Action,
     pub hook: Hook,
     pub refers: Option<Refers>,
-    /// Whether every message from the root to here is searched for references to external data.
-    /// One in an `Any` is not, since the messages around it could not grow by its data.
+    /// Whether every message from the root to here is searched for references to external data. A
+    /// message in an `Any` is not, since its data could not be added to the messages around it.
     pub is_searched: bool,
-    /// Whether the schema has the field. Parts and values are known too.
+    /// Whether the schema has the field. It is also true for a part and for a split's value.
     pub is_known: bool,
     /// Whether the field is unknown, and is tried as a message.
     pub is_guess: bool,
@@ -70,15 +70,15 @@ pub struct Rule {
     pub message: Option<MessageId>,
     /// The dialect of the root message.
     dialect: Option<&'static Dialect>,
-    /// The bytes field of this message that a split's value has given a type.
+    /// In an `Any` or a MessageSet item: the payload field, and the type that the message names.
     pub typed_field: Option<TypedField>,
     /// Whether the path is or lies in a message that the tracker scans.
     pub is_tracked: bool,
-    /// Whether the path is a window of time, or a further value of the message in that window.
+    /// Whether the path is a window of time, or the value of another split directly beneath one.
     pub is_window: bool,
-    /// Whether the path is a message in which the input may tell of its own recording.
+    /// Whether the path is a message that may contain self-reports, such as a trace's packet.
     pub holds_self_reports: bool,
-    /// The index of the path in the plan's `numbered`, if a key of numbers leads through it.
+    /// The index of the path in the plan's `numbered`, if a key such as `3.2.1` leads through it.
     pub(super) numbered: Option<u16>,
 }
 
@@ -107,6 +107,7 @@ impl Rule {
         let mut rule = Self { dialect: plan.dialect_of(message), ..Self::ROOT };
         rule.set_message(plan, message);
         if message.is_none() {
+            // Keys may be given as field numbers here. Index 0 is the root of their paths.
             rule.numbered = Some(0);
         }
         rule.is_searched = plan.may_have_external_data(message);
@@ -136,7 +137,7 @@ impl Rule {
         let mut child = Self { guess_depth, dialect, is_tracked, ..leaf };
         match *step {
             Step::Part(ref part) => return Self::of_part(plan, part),
-            // Its values are the names of the files.
+            // With `--by file`, this extra is split by file name.
             Step::Extra(Extra::NotProtobuf) if plan.options.is_by_file() => {
                 child.action = Action::Split(0);
                 child.is_known = true;
@@ -162,7 +163,7 @@ impl Rule {
         child
     }
 
-    /// Fills in the rule of a leaf as that of the field of `parent` with this `tag`.
+    /// Turns `self`, which starts as a leaf's rule, into that of the field of `parent` with `tag`.
     fn become_field(&mut self, parent: &Self, tag: Tag, plan: &Plan) {
         let can_be_message = matches!(tag.wire_type(), wire::LENGTH | wire::START_GROUP);
         if let Some((field, message)) = plan.field(parent.message, tag) {
@@ -178,8 +179,8 @@ impl Rule {
         }
         if can_be_message && let Some(index) = parent.numbered {
             let children = &plan.numbered[usize::from(index)].children;
-            let own = children.iter().find(|&&(number, _)| number == tag.number());
-            self.numbered = own.map(|&(_, index)| index as u16);
+            let child = children.iter().find(|&&(number, _)| number == tag.number());
+            self.numbered = child.map(|&(_, index)| index as u16);
         }
         // The user has said that a field with a split is a message, so it is no guess.
         if self.numbered.is_some() && !plan.splits_at(self).is_empty() {
@@ -195,7 +196,7 @@ impl Rule {
         }
     }
 
-    /// How this message's field with `tag`, whose type is `inner`, bears on external data.
+    /// How this message's field with `tag`, whose type is `inner`, relates to external data.
     fn reference(&self, inner: Option<MessageId>, tag: Tag, plan: &Plan) -> Option<Refers> {
         if !self.is_searched {
             None
@@ -210,7 +211,8 @@ impl Rule {
 
     fn set_message(&mut self, plan: &Plan, message: Option<MessageId>) {
         self.message = message;
-        // A split that only gives a payload its type is of no use where nothing is entered.
+        // The split of an `Any` or a MessageSet item only finds its payload's type. It is skipped
+        // at the limit on depth, where the payload is not entered.
         let is_useless = |split: &Split| !split.is_requested() && !self.has_room(plan);
         let skips_first_split = plan.splits_of(message).first().is_some_and(is_useless);
         let first_split = if skips_first_split { 1 } else { 0 };
@@ -221,7 +223,7 @@ impl Rule {
         }
     }
 
-    /// Fills in the rule of a leaf as that of one `value` of the split at `parent`.
+    /// Turns `self`, which starts as a leaf's rule, into that of a `value` of `parent`'s split.
     fn become_value(&mut self, parent: &Self, value: &str, plan: &Plan) {
         self.depth = parent.depth;
         self.is_known = true;
@@ -264,7 +266,7 @@ impl Rule {
 
     /// Whether a payload must be in memory before it is walked.
     pub fn needs_whole_payload(&self) -> bool {
-        // A large message that is entered gets its external data from its fields.
+        // A large message need not be whole if it is entered: its fields give the references.
         let is_left_to_fields = self.refers == Some(Refers::Within) && self.action == Action::Enter;
         let has_references = self.refers.is_some() && !is_left_to_fields;
         self.hook != Hook::None || has_references || matches!(self.action, Action::Split(_))

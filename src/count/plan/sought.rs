@@ -14,16 +14,17 @@ use crate::base::locking::lock;
 use crate::base::path::{self, Label};
 use crate::base::pattern::{Pattern, Token};
 
-/// The brackets of some patterns. All passes over an input share one, so that they have the same paths.
+/// The brackets of a trim's patterns. All passes over an input share one `SoughtValues`, so that
+/// they count each value at the same path.
 #[derive(Debug)]
 pub struct SoughtValues {
     brackets: Vec<Token>,
-    /// The first value that has given each list of answers, which has one for each bracket.
-    first_by_answers: Mutex<AHashMap<Vec<bool>, Arc<str>>>,
+    /// The first value seen for each list of match results. A list has one result per bracket.
+    first_by_matches: Mutex<AHashMap<Vec<bool>, Arc<str>>>,
 }
 
 impl SoughtValues {
-    /// The result is `None` if the patterns name no value, or if they ask for `(other)` as it is.
+    /// Returns `None` if the patterns test no value, or if one names `(other)` literally.
     pub fn of(patterns: &[Pattern]) -> Option<Self> {
         let mut brackets = Vec::new();
         for token in patterns.iter().flat_map(Pattern::tokens) {
@@ -38,16 +39,16 @@ impl SoughtValues {
         if brackets.is_empty() {
             return None;
         }
-        Some(Self { brackets, first_by_answers: Mutex::default() })
+        Some(Self { brackets, first_by_matches: Mutex::default() })
     }
 
-    /// The first value that the same brackets match as `text`.
-    fn first_like(&self, text: &str) -> Arc<str> {
-        let answers = self.brackets.iter().map(|bracket| bracket.matches_value(text)).collect();
-        lock(&self.first_by_answers).entry(answers).or_insert_with(|| text.into()).clone()
+    /// The first value seen that matches exactly the same brackets as `text`. That may be `text`.
+    fn representative(&self, text: &str) -> Arc<str> {
+        let matches = self.brackets.iter().map(|bracket| bracket.matches_value(text)).collect();
+        lock(&self.first_by_matches).entry(matches).or_insert_with(|| text.into()).clone()
     }
 
-    /// Whether a bracket spells `value` out.
+    /// Whether a bracket names `value` literally, as `["a"]` does and a regex does not.
     fn spells_out(&self, value: &str) -> bool {
         let mut brackets = self.brackets.iter();
         brackets
@@ -72,14 +73,15 @@ impl Plan {
     /// text that is too long to keep.
     pub fn value(&self, split: &Split, raw: Option<&[u8]>, input: usize) -> Arc<str> {
         let value = split.value(&self.definitions, raw, input);
-        // A long value that a bracket spells out keeps its row, since both are cut alike.
+        // A long value is truncated. If a bracket names it literally, it keeps its row, since the
+        // bracket's text is truncated in the same way.
         if let Some(sought) = self.sought_in(split)
             && path::is_cut(&value)
             && !sought.spells_out(&value)
             && let Some(text) = raw.and_then(|raw| split.key.show(&self.definitions, raw))
             && path::is_cut_to(&text, &value)
         {
-            return sought.first_like(&text);
+            return sought.representative(&text);
         }
         value
     }
@@ -87,7 +89,7 @@ impl Plan {
     /// What `value` counts as if it comes after its `split` is full.
     pub fn value_when_full(&self, split: &Split, value: &str) -> Arc<str> {
         match self.sought_in(split) {
-            Some(sought) if !path::is_cut(value) => sought.first_like(value),
+            Some(sought) if !path::is_cut(value) => sought.representative(value),
             _ => OTHER.into(),
         }
     }

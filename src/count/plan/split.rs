@@ -25,7 +25,7 @@ const ANY_VALUE: u32 = 2;
 pub struct Split {
     pub key: KeyPath,
     pub kind: SplitKind,
-    /// The slot in which a tracker gives the value. Its answer wins over what the message holds.
+    /// The tracker's slot for this key. A value from the tracker overrides the one in the message.
     pub slot: Option<Slot>,
     /// If the values are ids: the index of the tracker that names them once their input has ended.
     pub ids_of: Option<usize>,
@@ -79,7 +79,8 @@ impl Split {
         }
     }
 
-    /// The name of a `value` that is an id, which [`Self::value`] has written as `input:id`.
+    /// The name for a `value` that is an id, which [`Self::value`] has written as `input:id`.
+    /// Returns `None` if `value` is not an id, and `(unset)` if the id has no name.
     pub fn name_of_id(&self, value: &str, trackers: &[Box<dyn Tracker>]) -> Option<Arc<str>> {
         let tracker = trackers.get(self.ids_of?);
         let (_, id) = value.split_once(':')?;
@@ -105,7 +106,7 @@ impl Split {
         }
     }
 
-    /// The payload field in a message with this `value`, if the schema has the type that the value names.
+    /// The payload field and the type that `value` names, if the schema has that type.
     pub fn typed_field(&self, definitions: &Definitions, value: &str) -> Option<TypedField> {
         let number = NonZeroU32::new(self.payload_field()?)?;
         Some(TypedField { number, message: definitions.message_named(value)? })
@@ -124,7 +125,7 @@ impl Split {
         if self.slot.is_some() && PLACEHOLDERS.contains(&&*text) {
             return path::capped_value(&text);
         }
-        // An id means something else in each input, so the input's index is a part of it.
+        // Ids are unique only within an input, so the value includes the input's index.
         if self.holds_ids() && self.slot.is_some() {
             return format!("{input}:{}", hex::encode(raw)).into();
         }

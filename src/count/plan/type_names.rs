@@ -1,4 +1,4 @@
-//! Finding the type that an option names. Those that the roots lead to are tried first.
+//! Finding the type that an option names. Types reachable from the roots are tried first.
 
 use super::resolved::Plan;
 use crate::base::error::{Error, Result};
@@ -8,7 +8,7 @@ use crate::base::setting::Setting;
 use crate::schema::MessageId;
 
 impl Plan {
-    /// The type that the longest start of `labels` names, and the labels after that.
+    /// The type named by the longest prefix of `labels` that names one, and the remaining labels.
     pub(super) fn type_and_fields<'a>(
         &self,
         labels: &'a [Label],
@@ -21,19 +21,20 @@ impl Plan {
                 return Ok((message, &labels[length..]));
             }
         }
-        // By convention, packages and fields are in lower case.
+        // Guess which labels were meant as the type, for the error. By convention, only types are
+        // capitalised. If none is, take all but the last label.
         let is_type = |label: &Label| label.to_string().starts_with(char::is_uppercase);
         let last = labels.iter().rposition(is_type).unwrap_or(labels.len() - 2);
         Err(self.no_such_type(&path::join(&labels[..=last])))
     }
 
-    fn near_types(&self) -> impl Iterator<Item = MessageId> {
+    fn reachable_types_and_roots(&self) -> impl Iterator<Item = MessageId> {
         let reachable = self.reachable();
         reachable.iter().chain(self.roots.iter().filter(|id| !reachable.contains(id))).copied()
     }
 
     fn find_type(&self, name: &str) -> Result<Option<MessageId>> {
-        match self.definitions.find(name, self.near_types())? {
+        match self.definitions.find(name, self.reachable_types_and_roots())? {
             None => self.definitions.find(name, self.definitions.message_ids()),
             found => Ok(found),
         }
@@ -50,6 +51,7 @@ impl Plan {
                 Setting::RootType
             ]);
         }
-        self.definitions.no_such_type(name, self.near_types().chain(self.definitions.message_ids()))
+        let candidates = self.reachable_types_and_roots().chain(self.definitions.message_ids());
+        self.definitions.no_such_type(name, candidates)
     }
 }

@@ -1,4 +1,4 @@
-//! The width of the windows that a key of time splits by, as in `time:100ms`.
+//! The duration, or width, of each window in a split by time, as in `time:100ms`.
 
 use crate::base::error::{Error, Result};
 use crate::count::dialect;
@@ -30,7 +30,8 @@ impl Width {
         Some(Self { nanos: whole as u64 * NANOS_PER_MILLI })
     }
 
-    /// What follows the name of the key. Equal widths are spelled alike, so that stored results compare.
+    /// What follows the key's name, such as `:100ms`, or nothing for the default. Equal widths get
+    /// one spelling (`2000ms` becomes `2s`), so that stored results can be compared.
     pub fn suffix(self) -> String {
         if self == DEFAULT {
             return String::new();
@@ -49,7 +50,7 @@ pub fn is_timeline(key: &str) -> bool {
     dialect::named_keys().any(|(_, known)| Some(known.name) == name && known.is_timeline())
 }
 
-/// Divides a key of time into its name and its width. Any other key is left whole.
+/// Parses a key such as `time:100ms` into its name and width. Other keys are returned whole.
 pub fn without_width(key: &str) -> Result<(&str, Option<Width>)> {
     if !is_timeline(key) {
         return Ok((key, None));

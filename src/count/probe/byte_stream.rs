@@ -11,7 +11,7 @@ use crate::count::tally::{NodeId, Placement};
 use crate::input::Wrapper;
 use crate::input::framing::Framer;
 
-/// Says of the next bytes of the stream what they are, and at which node they count.
+/// The role of the next `length` bytes of the stream, and the node at which they count.
 #[derive(Debug, Clone, Copy)]
 pub struct Mark {
     pub node: NodeId,
@@ -150,8 +150,8 @@ pub struct ByteRecorder {
     is_in_fields: bool,
     /// How many bytes of that run have no mark yet.
     unmarked: u64,
-    /// What `unmarked` was when each open message was entered.
-    entered: Vec<u64>,
+    /// For each message that has been entered and not yet left: `unmarked` at its start.
+    unmarked_at_entry: Vec<u64>,
 }
 
 impl ByteRecorder {
@@ -168,7 +168,7 @@ impl Watcher for ByteRecorder {
     #[inline(always)]
     fn enter(&mut self, _: &Paths, occurrence: &Occurrence) {
         if self.is_in_fields {
-            self.entered.push(self.unmarked);
+            self.unmarked_at_entry.push(self.unmarked);
             self.mark(occurrence.node, ByteRole::Enter, occurrence.header);
         }
     }
@@ -182,7 +182,7 @@ impl Watcher for ByteRecorder {
 
     #[inline(always)]
     fn leave(&mut self, _: &Paths, occurrence: &Occurrence) {
-        if let Some(at_start) = self.entered.pop() {
+        if let Some(at_start) = self.unmarked_at_entry.pop() {
             let marked = at_start - self.unmarked;
             let rest = occurrence.header + occurrence.payload - marked;
             self.mark(occurrence.node, ByteRole::Leave, rest);

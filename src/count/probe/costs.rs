@@ -10,12 +10,12 @@ use crate::input::framing::Framer;
 
 /// Charges each byte to an account, and at the end each account to a node.
 ///
-/// An account is a number under which the meters sum costs. Node `n` has account `2 * n`. Streamed
-/// bytes may turn out to belong to another node once they have all arrived, so run `r` of those has
-/// account `2 * r + 1`.
+/// An account is a number under which the meters sum costs. Node `n` has the even account `2 * n`.
+/// Streamed bytes may turn out to belong to another node once they have all arrived, for example to
+/// `(damaged)`. So the `r`th run of streamed bytes has the odd account `2 * r + 1`.
 pub struct CostListener {
     meters: Meters,
-    /// Whether the first codec is charged to the paths. The others give only a size.
+    /// Whether the first codec's output is charged to the paths. Other codecs give only a total.
     charges: bool,
     /// The accounts of the bytes that have not yet gone to the meters.
     spans: Vec<Span>,

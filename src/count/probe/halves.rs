@@ -16,8 +16,8 @@ pub trait Watcher: Send {
     /// What the watcher hands over to its probe.
     type Seen: Send;
 
-    /// A message in a batch begins. Its fields follow, and then [`Self::leave`], which is the first
-    /// to have a group's true size.
+    /// A message in a batch begins. Its fields follow, and then [`Self::leave`]. A group's size is
+    /// not yet known here, and is correct only in `leave`.
     fn enter(&mut self, _: &Paths, _: &Occurrence) {}
 
     /// Takes a field that is not entered, or bytes that are no field. `payload` is `None` for the
@@ -26,13 +26,13 @@ pub trait Watcher: Send {
 
     fn leave(&mut self, paths: &Paths, occurrence: &Occurrence);
 
-    /// Messages of up to this many bytes, with their headers, need not be shown. They can then be
-    /// counted by their shapes.
+    /// The watcher need not see messages of up to this many bytes, header included. The walk may
+    /// then count them by their shapes.
     fn skips_up_to(&self) -> usize {
         0
     }
 
-    /// Says that `count` such messages have gone by at a node.
+    /// Says that `count` messages at a node were counted by their shapes, and not shown.
     fn skip(&mut self, _: &Paths, _: NodeId, _count: u64) {}
 
     /// Whether the next leaf, whose payload of this size is too large for a batch, should be read
@@ -44,21 +44,21 @@ pub trait Watcher: Send {
     /// Takes the next bytes of a payload that was wanted.
     fn feed(&mut self, _: NodeId, _: &[u8]) {}
 
-    /// Takes the tracker's answers for what is walked next. A call with `None` comes before the
-    /// next are made, so that their memory can be used again.
+    /// Takes the key values that the tracker found for the bytes that are walked next. It is called
+    /// with `None` before the next values are found, so that their memory can be reused.
     fn take_answers(&mut self, _: Option<&Arc<Answers>>) {}
 
     /// A message that is too large for a batch has been opened. Its payload is at this position.
     fn open(&mut self, _: &Paths, _: NodeId, _position: u64) {}
 
-    /// Gives the line of text that the next records lie in, or `None` when that line has ended.
+    /// Takes the line of text that the next records lie in, or `None` when that line has ended.
     fn set_line(&mut self, _: Option<TextLine>) {}
 
     /// A record has ended. It may have held a root message, an unreadable one or none, as an empty
     /// line does. This is not called for a message that the probe has [opened](Probe::open).
     fn end_record(&mut self) {}
 
-    /// Whether the watcher needs every byte of the input. The next three functions give them.
+    /// Whether the watcher needs every byte, from `begin_fields`, `end_fields` and `pass`.
     fn reads_all(&self) -> bool {
         false
     }
@@ -91,7 +91,7 @@ pub trait Probe: Send {
     /// The wrappers are those that have been taken off the input, outermost first.
     fn begin_input(&mut self, _: Framer, _: &[Wrapper]) {}
 
-    /// Takes what a watcher has seen next. `placement` translates its nodes.
+    /// Takes a watcher's next findings. `placement` maps their nodes to those of `paths`.
     fn add(&mut self, paths: &Paths, placement: &Placement, seen: Seen<Self>);
 
     /// A message that is too large for a batch begins.

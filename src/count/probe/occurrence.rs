@@ -7,7 +7,7 @@ use crate::count::tally::NodeId;
 #[derive(Debug, Clone, Copy)]
 pub struct Occurrence {
     pub node: NodeId,
-    /// The offset of the tag in the decompressed input, or that of the compressed record around it.
+    /// The tag's offset in the decompressed input, or that of the compressed record around the tag.
     pub offset: u64,
     /// The size of the tag, any length prefix and a group's end tag.
     pub header: u64,
@@ -16,7 +16,7 @@ pub struct Occurrence {
     pub payload: u64,
     /// The bytes of external data that count in the field, beyond its `payload`.
     pub external: u64,
-    /// The position of the payload, by which tracked keys are found.
+    /// The `Bytes::position` of the payload, which the tracker's key values are looked up by.
     pub position: u64,
 }
 
@@ -32,7 +32,7 @@ impl Occurrence {
 pub struct TextLine<'l> {
     /// Its number in the input, from 1, if it has one there.
     pub number: Option<u64>,
-    /// The id that it begins with, as a database's row does.
+    /// The id before the encoded message, if any, as in a row dumped from a database.
     pub id: Option<&'l [u8]>,
 }
 
@@ -41,14 +41,14 @@ pub struct TextLine<'l> {
 pub enum ByteRole {
     /// The header of a field whose own fields follow.
     Enter,
-    /// The end of that field. It has no bytes but a group's end tag, or the rest of a refuted
+    /// The end of that field. Its only bytes are a group's end tag, or the unread rest of a refuted
     /// guess.
     Leave,
     /// A whole field, or bytes that cannot be read.
     Leaf,
     /// A part of a leaf that is too large for a batch, or of bytes that cannot be read.
     Streamed,
-    /// No bytes. Those that were streamed just before have turned out to belong to this node.
+    /// No bytes. The `Streamed` bytes just before have turned out to belong to this node.
     Reassign,
     /// No bytes. A root message begins, or ends.
     Begin,
@@ -63,7 +63,7 @@ pub enum ByteRole {
     Wrapper,
     /// No bytes. The content of that wrapper ends.
     WrapperEnd,
-    /// No bytes. What one line of text stands for begins, or ends.
+    /// No bytes. The decoded content of one line of text begins, or ends.
     LineStart,
     LineEnd,
 }

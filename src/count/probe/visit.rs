@@ -50,6 +50,7 @@ impl<'c> Visitor<'c> {
     }
 
     fn visit(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
+        // A root message is not a field, so it is not visited.
         if paths[occurrence.node].depth == 0 {
             return;
         }
@@ -57,7 +58,7 @@ impl<'c> Visitor<'c> {
         let mut shared = 0;
         let is_part = |node: NodeId| matches!(paths.tally[node].step, Step::Part(_));
         for node in paths.tally.upwards(occurrence.node).filter(|&node| !is_part(node)) {
-            // Ids rise along a path, so the nodes of one are sorted.
+            // A parent's id is lower than its children's, so `nodes` is sorted.
             if let Ok(level) = self.nodes.binary_search(&node) {
                 shared = level + 1;
                 break;
@@ -112,12 +113,12 @@ impl Probe for Visitor<'_> {
 
 #[derive(Default)]
 pub struct SeenOccurrences {
-    /// Each occurrence, and where in `payloads` its own lies.
+    /// Each occurrence, with the range of `payloads` that holds its payload if that is shown.
     occurrences: Vec<(Occurrence, Option<Range<usize>>)>,
     payloads: Vec<u8>,
 }
 
-/// Lists every occurrence. It cannot call back itself, since only the fold knows the final paths.
+/// Records every occurrence. It cannot run the callback, since only the fold knows the final paths.
 #[derive(Default)]
 pub struct Recorder {
     seen: SeenOccurrences,

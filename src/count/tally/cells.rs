@@ -22,14 +22,15 @@ pub struct SizeCount {
 
 /// The cells in which one histogram counts the sizes below `length`.
 ///
-/// When a longer run replaces one, the old cells still count, so the fast path may go on using
-/// them.
+/// When a longer run replaces this one, the old cells are still included in the totals, so the fast
+/// path may go on using them.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct CellRun {
+    /// The index of the cell for size 0. The cell for size `n` is at `first + n`.
     pub first: u32,
     pub length: u16,
-    /// How many sizes have come that a longer run would have held. Only a busy path gets cells, so that rare
-    /// ones stay cheap.
+    /// How often a size has missed this run, but would have fitted in a longer one. A path gets
+    /// cells only after several misses, so that rare paths stay cheap.
     misses: u16,
 }
 
@@ -37,9 +38,10 @@ pub struct CellRun {
 pub struct Cells {
     cells: Vec<u64>,
     runs: Vec<(HistogramKey, CellRun)>,
+    /// The counts of sizes that had no cell, by histogram and size.
     sparse: AHashMap<(HistogramKey, u64), u64>,
-    /// The first count of each histogram. Where paths are many, most have no other, and a list is
-    /// much quicker to add to than a large map.
+    /// The first size counted in each histogram. When there are many paths, most occur only once,
+    /// and a list is much quicker to add to than a large map.
     firsts: Vec<SizeCount>,
 }
 

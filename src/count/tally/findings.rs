@@ -80,7 +80,7 @@ pub struct Unreadable {
 #[derive(Debug, Clone)]
 pub struct DamagedPlace {
     pub place: Place,
-    /// Damage in JSON or text format has a line, and its offset is in the text.
+    /// The line number, for damage in JSON or text format. The offset is then one in the text.
     pub line: Option<u64>,
     /// The message that holds the damage.
     pub holder: NodeId,
@@ -89,8 +89,8 @@ pub struct DamagedPlace {
     pub reason: String,
 }
 
-/// The messages that were open when an input ended. They are counted only once guesses are
-/// resolved, because a cut guess that turns out to be no message is damage.
+/// The messages that were open when a truncated input ended. They are counted only after guesses
+/// are resolved, because a truncated guess that turns out not to be a message is damage.
 #[derive(Debug, Clone)]
 pub struct Cut {
     pub input: usize,
@@ -118,6 +118,7 @@ pub struct OpenMessage {
     pub declared: u64,
     /// The bytes of its fields, after inflating.
     pub payload: u64,
+    /// The sum of the header sizes of its fields.
     pub child_headers: u64,
 }
 
@@ -137,7 +138,7 @@ pub struct OverflowValue {
     pub split: NodeId,
     pub text: Arc<str>,
     pub bytes: u64,
-    /// The sizes are `None` if there was no room to keep them.
+    /// The sizes of its payloads, or `None` if they were dropped to save memory.
     pub payloads: Option<Histogram>,
 }
 
@@ -153,6 +154,7 @@ pub struct MergedProfile {
 pub struct ExternalData {
     pub bytes: u64,
     pub references: u64,
+    /// The references whose length is stated, or could be found from the data file.
     pub references_with_length: u64,
 }
 
@@ -176,6 +178,7 @@ pub struct Findings {
     pub data_paths: BTreeSet<PathBuf>,
     /// How the inputs were chosen and read, if they are the baseline of a check.
     pub baseline_rules: Option<BaselineRules>,
+    /// The saved profiles that were merged into this result, so that none is counted twice.
     pub merged_parts: BTreeSet<MergedProfile>,
     pub external: ExternalData,
     /// How the costs of the nodes were measured, if they were.
@@ -186,12 +189,13 @@ pub struct Findings {
     pub cuts: Vec<Cut>,
     /// The descriptor sets that the inputs bring with them, inflated and in input order.
     pub descriptor_sets: Vec<Vec<u8>>,
-    /// Whether more sets were brought, but were corrupt or past the limit.
+    /// Whether any descriptor set was left out because it was corrupt or past the size limit.
     pub lacks_descriptor_sets: bool,
     /// The splits that met more values than they may have.
     pub full_splits: Vec<NodeId>,
     pub overflow_values: Vec<OverflowValue>,
-    /// Whether some fields in windows of time have not been counted, so that no window may show any.
+    /// Whether the limit on paths left out fields of some windows of time. If so, no window may
+    /// show its fields.
     pub omits_window_fields: bool,
     /// The names of the values that were counted by id.
     pub id_names: AHashMap<NodeId, Arc<str>>,
@@ -199,8 +203,8 @@ pub struct Findings {
     pub notes: BTreeSet<String>,
     /// Each warning, with how often it applied.
     pub warnings: BTreeMap<Remark, u64>,
-    /// For each description of wrappers: the index of the first input that has them, and how many
-    /// do.
+    /// For each sequence of wrappers, as text: the index of the first input that has it, and the
+    /// number of inputs that have it.
     pub wrappers: BTreeMap<String, (usize, u64)>,
     /// The codecs that whole inputs are stored in.
     pub codecs: Vec<Compression>,
@@ -266,8 +270,8 @@ impl Findings {
         self.inputs.push(facts);
     }
 
-    /// Adds what one thread has found. Whatever depends on order is not among that, since it goes
-    /// through the thread's journal.
+    /// Adds what one thread has found. Findings that depend on input order are not merged here,
+    /// since they reach the fold through the thread's journal.
     pub(super) fn merge(&mut self, of_thread: Self) {
         self.damage_count += of_thread.damage_count;
         self.has_opened_fields |= of_thread.has_opened_fields;

@@ -5,8 +5,9 @@ use crate::base::wire;
 
 /// How often each size occurs.
 ///
-/// It is held as varints: for each size in rising order, its count and its distance from the size
-/// before. If only its five [`Figures`] are known, it is a count of 0 and then those.
+/// It is held as varints: for each size in rising order, its count and its difference from the size
+/// before. If only its five [`Figures`] are known, it is a 0 followed by those five. No real count
+/// is 0, so the two forms can be told apart.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Histogram(Varints);
 
@@ -39,15 +40,15 @@ pub struct Figures {
 impl Histogram {
     /// Makes a histogram from pairs of a size and a count above 0, in any order.
     pub fn new(mut counts: Vec<(u64, u64)>) -> Self {
-        // This sort takes runs that are in order as they are, and merged histograms are such runs.
+        // The stable sort is fast on sorted runs, which is what a merge of histograms passes in.
         counts.sort_by_key(|&(size, _)| size);
         let mut varints = Vec::with_capacity(3 * counts.len());
-        let mut before = 0;
+        let mut previous_size = 0;
         for same_size in counts.chunk_by(|one, next| one.0 == next.0) {
             let (size, _) = same_size[0];
             wire::put_varint(same_size.iter().map(|&(_, count)| count).sum(), &mut varints);
-            wire::put_varint(size - before, &mut varints);
-            before = size;
+            wire::put_varint(size - previous_size, &mut varints);
+            previous_size = size;
         }
         Self::of_varints(&varints)
     }
@@ -117,7 +118,7 @@ impl Histogram {
         Self::new(counts)
     }
 
-    /// The sizes that are left when those of `part` are taken away, if they all are among them.
+    /// Subtracts the counts of `part`. Returns `None` if `part` has any size more often.
     pub fn without(&self, part: &Self) -> Option<Self> {
         let mut counts = Vec::from_iter(self.counts());
         for (size, times) in part.counts() {
@@ -128,7 +129,7 @@ impl Histogram {
         Some(Self::new(counts))
     }
 
-    /// The figures, if it has no sizes to work them out from.
+    /// The stored figures, if it was made by `known_by`. An empty histogram gives zeros.
     fn stated(&self) -> Option<Figures> {
         let mut numbers = wire::varints(self.varints().strip_prefix(&[0])?);
         let mut next = || numbers.next().unwrap_or(0);

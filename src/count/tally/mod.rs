@@ -29,7 +29,7 @@ pub(crate) use self::placement::Placement;
 pub(crate) use self::size_table::{NodeSizes, SizeTable};
 use crate::base::wire::Tag;
 
-/// Where a node counts until its sizes are packed.
+/// A node's counters, until its sizes are moved to a `SizeTable`.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct NodeCells {
     /// The bytes of headers beyond their shortest tag: length prefixes, and any padding of a tag.
@@ -47,9 +47,9 @@ pub struct Tally {
     hasher: RandomState,
     pub cells: Cells,
     node_cells: Vec<NodeCells>,
-    /// The sizes that are in no cells, such as those of the tallies that have been merged into this one.
+    /// The sizes that are not in `cells`, such as those merged in from other tallies.
     packed: SizeTable,
-    /// The cost of each node up to the last that has one.
+    /// Each node's cost after compression, by its index. Nodes past the end have cost 0.
     costs: Vec<u64>,
     pub findings: Findings,
 }
@@ -102,8 +102,8 @@ fn child_headers_key(id: NodeId) -> HistogramKey {
 /// Takes the counts that have this `key` from the start of `counts`.
 fn take_histogram(counts: &mut &[SizeCount], key: HistogramKey) -> Histogram {
     let length = counts.iter().take_while(|count| count.key == key).count();
-    let own = counts.split_off(..length).unwrap_or_default();
-    Histogram::new(own.iter().map(|count| (count.size, count.times)).collect())
+    let taken = counts.split_off(..length).unwrap_or_default();
+    Histogram::new(taken.iter().map(|count| (count.size, count.times)).collect())
 }
 
 impl Tally {
@@ -123,7 +123,7 @@ impl Tally {
         (count as u32..self.nodes.len() as u32).map(NodeId)
     }
 
-    /// `node`, its parent and so on, short of the root.
+    /// `node`, its parent and so on, without the root.
     pub fn upwards(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(Some(node), |&node| Some(self[node].parent))
             .take_while(|&node| node != NodeId::ROOT)
@@ -142,7 +142,7 @@ impl Tally {
         let is_wanted = |&id: &NodeId| {
             self[id].parent == parent
                 && match (&self[id].step, step) {
-                    // The comparison of any two steps is too large to be inlined.
+                    // The derived `==` is too large to inline, so the common case has its own arm.
                     (Step::Field(own), Step::Field(sought)) => own == sought,
                     (own, sought) => own == sought,
                 }
@@ -217,8 +217,7 @@ impl Tally {
         self.cells.add(child_headers_key(id), run, bytes, times);
     }
 
-    /// Adds to what the node's own bytes cost after compression. `PARTS_PER_BYTE` of `cost` are one
-    /// byte.
+    /// Adds to what the node's own bytes cost after compression. A byte is `PARTS_PER_BYTE` units.
     pub fn charge(&mut self, id: NodeId, cost: u64) {
         if cost == 0 {
             return;
@@ -241,26 +240,27 @@ impl Tally {
         votes.is_refuted |= new.is_refuted;
     }
 
-    /// Adds what `other` has counted. The nodes that `placement` does not cover go to the same
-    /// paths here.
+    /// Adds what `other` has counted. `placement` maps its first nodes to nodes of this tally. Any
+    /// further nodes go to the same paths here, which are added if need be.
     pub fn merge(&mut self, mut other: Self, mut placement: Placement) {
         for node in &other.nodes[placement.len()..] {
-            let place =
+            let target =
                 placement.of(node.parent).map(|parent| self.find_or_add(parent, &node.step));
-            placement.push(node.parent, place);
+            placement.push(node.parent, target);
         }
         let sizes = other.take_sizes();
-        // Thousands of values may go to one `(other)`, whose sizes should be packed again only once.
-        let mut places =
-            Vec::from_iter(other.ids().filter_map(|own| Some((placement.of(own)?, own))));
-        places.sort_unstable();
-        for same_place in places.chunk_by(|one, next| one.0 == next.0) {
-            let (id, _) = same_place[0];
-            for &(_, own) in same_place {
-                self.charge(id, other.cost_of(own));
-                self.vote(id, other[own].votes);
+        // Thousands of values may go to one `(other)`. Nodes are grouped by their target, so that
+        // its sizes are repacked only once.
+        let mut moves =
+            Vec::from_iter(other.ids().filter_map(|source| Some((placement.of(source)?, source))));
+        moves.sort_unstable();
+        for same_target in moves.chunk_by(|one, next| one.0 == next.0) {
+            let (id, _) = same_target[0];
+            for &(_, source) in same_target {
+                self.charge(id, other.cost_of(source));
+                self.vote(id, other[source].votes);
             }
-            self.packed.add(id, sizes.sum(same_place.iter().map(|&(_, own)| own)));
+            self.packed.add(id, sizes.sum(same_target.iter().map(|&(_, source)| source)));
         }
         self.findings.merge(other.findings);
     }

@@ -34,12 +34,13 @@ pub struct Part {
     pub file: Option<Arc<str>>,
     pub type_name: Option<Arc<str>>,
     /// Whether the splits of the type apply to the root messages. They do only if the type occurs
-    /// nowhere else, so that top-level paths stay as they are wherever a split has a row to lie under.
+    /// nowhere else. If it is also nested, only the nested messages are split, so that top-level
+    /// paths stay as they are.
     pub is_split: bool,
 }
 
 impl Part {
-    /// The value of its row, if parts have rows.
+    /// The label of its row, in a profile that has a row for each part.
     pub fn label(&self) -> Arc<str> {
         self.file.clone().unwrap_or_else(|| self.type_label())
     }
@@ -60,7 +61,7 @@ pub enum Extra {
 }
 
 impl Extra {
-    /// A saved profile gives an extra by its place here, so new ones go last.
+    /// A saved profile stores an extra as its index in this list, so new ones go last.
     pub const ALL: [Self; 5] =
         [Self::Framing, Self::Damaged, Self::Compressed, Self::NotProtobuf, Self::External];
 
@@ -75,14 +76,15 @@ impl Extra {
     }
 }
 
-/// What the whole occurrences of an unknown length-prefixed field say about it being a message.
+/// The evidence on whether an unknown length-prefixed field is a message. Truncated occurrences do
+/// not vote.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Votes {
-    /// There is a whole occurrence that parses.
+    /// At least one occurrence parses.
     pub has_parsed: bool,
-    /// One occurrence is more than plain text.
+    /// At least one occurrence is not plain text.
     pub is_binary: bool,
-    /// One occurrence did not parse, or the guess went past a limit. Nothing beneath it counts.
+    /// An occurrence did not parse, or the guess went past a limit. Nothing beneath it counts.
     pub is_refuted: bool,
 }
 
@@ -105,7 +107,7 @@ pub struct TallyNode {
 }
 
 impl TallyNode {
-    /// The least that the header of an occurrence takes.
+    /// The length of the tag without padding, which is the smallest that a header can be.
     pub fn tag_bytes(&self) -> u64 {
         if self.tag == Tag(0) { 0 } else { wire::varint_len(self.tag.0.into()) }
     }

@@ -8,8 +8,9 @@ pub struct Placement(Vec<NodePlace>);
 
 #[derive(Debug, Clone, Copy)]
 struct NodePlace {
-    /// Where the node counts, or else where the nearest node above it does.
+    /// Where the node counts. For a dropped node, where its nearest ancestor that counts does.
     holder: NodeId,
+    /// False if the node was dropped, as one beneath a refuted guess is.
     counts: bool,
 }
 
@@ -20,13 +21,13 @@ impl Default for Placement {
 }
 
 impl Placement {
-    /// The node that `node` counts at, if it counts.
+    /// The node that `node` counts at. Returns `None` if it was dropped.
     pub fn of(&self, node: NodeId) -> Option<NodeId> {
         let NodePlace { holder, counts } = self.0[node.index()];
         if counts { Some(holder) } else { None }
     }
 
-    /// The node that holds the bytes of `node`, whether or not it counts.
+    /// The node that `node` counts at or, if it was dropped, the node that includes its bytes.
     pub fn holder_of(&self, node: NodeId) -> NodeId {
         self.0[node.index()].holder
     }
@@ -36,9 +37,9 @@ impl Placement {
         self.0.len()
     }
 
-    /// Places the next node, which is a child of `parent`.
-    pub fn push(&mut self, parent: NodeId, place: Option<NodeId>) {
-        let holder = place.unwrap_or_else(|| self.holder_of(parent));
-        self.0.push(NodePlace { holder, counts: place.is_some() });
+    /// Adds the next node, a child of `parent`. It counts at `target`, or is dropped if `None`.
+    pub fn push(&mut self, parent: NodeId, target: Option<NodeId>) {
+        let holder = target.unwrap_or_else(|| self.holder_of(parent));
+        self.0.push(NodePlace { holder, counts: target.is_some() });
     }
 }

@@ -1,4 +1,4 @@
-//! The sizes of each node of a tally, packed once they no longer need to be quick to count in.
+//! The sizes of each node of a tally, in a compact form for when counting is over.
 
 use super::histogram::Histogram;
 use super::node::NodeId;
@@ -42,7 +42,7 @@ impl NodeSizes {
 #[derive(Debug, Clone, Default)]
 pub struct SizeTable {
     packed: Vec<u8>,
-    /// Where the sizes of each node begin. That is past the end for a node that has none.
+    /// The offset in `packed` of each node's sizes, or `usize::MAX` for a node that has none.
     starts: Vec<usize>,
     /// How many of the packed bytes have been replaced by later ones.
     stale_bytes: usize,
@@ -75,6 +75,7 @@ impl SizeTable {
 
     pub fn set(&mut self, id: NodeId, sizes: &NodeSizes) {
         if let Some(packed) = self.packed_from(id) {
+            // The old entry is decoded only to find its length.
             let mut rest = packed;
             NodeSizes::unpack(&mut rest);
             self.stale_bytes += packed.len() - rest.len();

@@ -16,7 +16,7 @@ use crate::input::syntax::{Syntax, TYPE_KEY};
 use crate::schema::{self, Field, Root};
 
 /// The type is chosen by the messages that begin within this many bytes.
-const TELLING_BYTES: usize = 64 << 10;
+const SAMPLE_BYTES: usize = 64 << 10;
 
 /// Whether `root` has a field that JSON or text may call `name`, or has reserved that name.
 pub fn knows(root: &Root, name: &str) -> bool {
@@ -33,21 +33,24 @@ fn letters(name: &str) -> impl Iterator<Item = u8> {
     name.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase())
 }
 
-/// The type of a text. The definitions of `root` also have any other type that its messages may name.
+/// The type of a text. The definitions of `root` also have any other type that its messages name.
 pub struct Choice {
     pub root: Root,
     pub text_type: TextType,
 }
 
 impl Choice {
-    /// `names` are those at the top level of the text. Messages may name other types only if `root`
-    /// knows one of the names. Otherwise all are read as a `root`, so that a wrong type is refused.
+    /// `names` are the field names at the top level of the text. Messages may name other types only
+    /// if `root` knows one of `names`. Otherwise all are read as `root`, so a wrong type is
+    /// refused.
     fn new(mut root: Root, names: &BTreeSet<String>) -> Self {
-        // A built-in root moves to the schema of its dialect's last JSON type, which has them all.
-        let widest = Dialect::of_root(root.name()).and_then(|dialect| dialect.json_types.last());
-        let may_be_mixed = widest.is_some() && names.iter().any(|name| knows(&root, name));
+        // The schema of the dialect's last JSON type defines all the others. A built-in root is
+        // looked up again in that schema, so that types can be mixed.
+        let last_type = Dialect::of_root(root.name()).and_then(|dialect| dialect.json_types.last());
+        let may_be_mixed = last_type.is_some() && names.iter().any(|name| knows(&root, name));
         if root.definitions.is_built_in(root.message)
-            && let Some(Root { definitions, .. }) = widest.and_then(|(_, name)| Root::builtin(name))
+            && let Some(Root { definitions, .. }) =
+                last_type.and_then(|(_, name)| Root::builtin(name))
             && let Some(message) = definitions.message_named(root.name())
         {
             root = Root { definitions, message };
@@ -56,11 +59,12 @@ impl Choice {
     }
 }
 
-/// The one candidate if it `is_given`. Otherwise those that know the most top-level names each read
-/// the first messages, and the one that has to skip the least wins.
+/// Returns the only candidate if the type `is_given`. Otherwise the first messages are read as each
+/// of the candidates that know the most top-level names, and the one that skips the fewest bytes
+/// wins.
 pub fn choose(texts: &mut Texts, mut candidates: Vec<Root>, is_given: bool) -> Result<Choice> {
     let syntax = texts.syntax;
-    let head = texts.source.peek(TELLING_BYTES).to_vec();
+    let head = texts.source.peek(SAMPLE_BYTES).to_vec();
     let names = BTreeSet::from_iter(syntax.top_fields(&head).into_iter().map(|field| field.name));
     if is_given && let Some(root) = candidates.pop() {
         return Ok(Choice::new(root, &names));
@@ -109,8 +113,9 @@ fn stated_type(head: &[u8], syntax: Syntax) -> Option<String> {
     Some(head.split('"').nth(3)?.rsplit('/').next()?.into())
 }
 
-/// How much of the first messages a type cannot take, or `None` if the type does not fit. It may
-/// skip half if the text shows evidence of it, or `is_stated` to have it.
+/// How many bytes of the first messages are skipped when read as this type, or `None` if the type
+/// does not fit. Up to half may be skipped if the dialect finds evidence of the type, or if the
+/// text names the type itself (`is_stated`).
 fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<Option<u64>> {
     let root = &choice.root;
     let vocabulary = Vocabulary::new(root.definitions.clone(), texts.syntax);
@@ -118,7 +123,7 @@ fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<
     let built_in = dialect::roots().find(|known| known.name == &**root.name());
     let mut has_evidence = is_stated;
     let mut has_nested_message = false;
-    while texts.progress.held_bytes < TELLING_BYTES && texts.move_to_next() {
+    while texts.progress.held_bytes < SAMPLE_BYTES && texts.move_to_next() {
         let id = texts.read(choice.text_type, &mut encoder)?;
         if let Some(known) = built_in
             && id == root.message
@@ -131,9 +136,10 @@ fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<
         }
     }
     let Progress { omissions, content_bytes, cut_bytes, .. } = &texts.progress;
+    // A truncated end says nothing against the type, so it is not counted.
     let skipped = omissions.unknown_names.bytes() + omissions.damaged_bytes - cut_bytes;
     // Built-in types know many names by chance, such as `name` and `version`. So without evidence,
-    // one must find a nested message and skip nothing. A type of the user's may skip a third.
+    // a built-in type must find a nested message and skip nothing. A user's type may skip a third.
     let fits = if has_evidence {
         2 * skipped <= *content_bytes
     } else if built_in.is_some() {
@@ -144,7 +150,7 @@ fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<
     Ok(if fits { Some(skipped) } else { None })
 }
 
-/// Adds to an `error` what the text that begins with `head` looks like, if that explains it.
+/// Adds a hint to a syntax `error` if `head`, the start of the text, looks like another format.
 pub fn with_other_format(error: Error, head: &[u8]) -> Error {
     match Foreign::of_lookalike(head) {
         Some(foreign) if error.kind() == ErrorKind::Syntax => {

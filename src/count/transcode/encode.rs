@@ -1,5 +1,5 @@
-//! Writing a message as protobuf's own libraries do when asked for a stable order: fields by number,
-//! maps by key with both halves of each entry, minimal lengths, and packed as the schema says.
+//! Writing a message as protobuf's own libraries do in deterministic mode: fields by number, maps
+//! by key with both key and value in each entry, minimal lengths, and packed as the schema says.
 //!
 //! Values are written as they come. A message is put in order when it closes, if it needs that.
 
@@ -16,7 +16,7 @@ pub struct Encoder<'v> {
     open: Vec<OpenMessage<'v>>,
     /// The runs of the open messages, outermost first.
     runs: Vec<Run<'v>>,
-    /// The fields of the open messages that have a value, and cannot have another.
+    /// The non-repeated fields of the open messages that already have a value.
     singular: Vec<&'v Field>,
     /// A buffer that is kept to save allocating one for each message.
     spare: Vec<u8>,
@@ -35,9 +35,10 @@ struct OpenMessage<'v> {
     /// This is `None` for the root, which lies in no field.
     field: Option<&'v NamedField>,
     of_type: &'v NamedType,
-    /// The state before its tag, and before its first field.
+    /// The encoder's state before the message's tag (`outside`) and first field (`inside`).
     outside: Mark,
     inside: Mark,
+    /// Whether it has fields out of order, a packed field or a map, which `arrange` must rewrite.
     needs_arranging: bool,
 }
 
@@ -85,7 +86,7 @@ impl<'v> Encoder<'v> {
         self.open.iter().filter_map(|message| Some(&*message.field?.declared.name))
     }
 
-    /// Whether `field`, or another of its oneof, has its one value already.
+    /// Whether `field`, or another member of its oneof, already has a value in the open message.
     pub fn is_taken(&self, field: &Field) -> bool {
         let first = self.open.last().map_or(0, |message| message.inside.singular);
         self.singular[first..].iter().any(|other| {
@@ -145,7 +146,7 @@ impl<'v> Encoder<'v> {
         self.out.extend_from_slice(payload);
     }
 
-    /// Begins a message in `field`, which may be the bytes of an `Any`, or else the root.
+    /// Begins a message in `field`, which may be the bytes of an `Any`. `None` begins the root.
     pub fn open(&mut self, field: Option<&'v NamedField>, of_type: &'v NamedType) {
         let outside = self.mark();
         match field {
@@ -154,7 +155,7 @@ impl<'v> Encoder<'v> {
             }
             Some(field) => {
                 self.begin_value(field, LENGTH);
-                // Most lengths take one byte.
+                // Reserve one byte for the length. `close` widens it if need be.
                 self.out.push(0);
             }
             None => {}
@@ -191,15 +192,16 @@ impl<'v> Encoder<'v> {
         }
     }
 
+    /// If the open message is a map entry, writes a default for its missing key or value.
     fn complete_map_entry(&mut self) {
         let Some(&OpenMessage { of_type, .. }) = self.open.last() else { return };
         if !of_type.is_map_entry {
             return;
         }
-        for half in &of_type.fields {
+        for key_or_value in &of_type.fields {
             // A zero is also the length of an empty string or message.
-            if !self.is_taken(&half.declared) {
-                self.number(half, 0);
+            if !self.is_taken(&key_or_value.declared) {
+                self.number(key_or_value, 0);
             }
         }
     }
@@ -216,7 +218,7 @@ impl<'v> Encoder<'v> {
             runs.sort_by_key(|run| run.field.declared.number);
             reorder(&mut self.out, inside.bytes, runs, &mut self.spare);
         }
-        // The last field goes first, so that no change moves a field that is still to come.
+        // Fields are rewritten from last to first, so that no splice moves one that is still to do.
         let mut end = self.out.len();
         for of_field in runs.chunk_by(|one, next| std::ptr::eq(one.field, next.field)).rev() {
             let field = of_field[0].field;
@@ -262,7 +264,8 @@ fn reorder(out: &mut [u8], start: usize, runs: &[Run], spare: &mut Vec<u8>) {
     out[after_kept..].copy_from_slice(&spare[before..]);
 }
 
-/// The `entries` of a map by key, with only the last of each key. It is `None` if they are so already.
+/// Sorts the `entries` of a map by key, and keeps only the last entry for each key. Returns `None`
+/// if nothing needs to change.
 fn sorted_entries(entries: &[u8], key_type: Scalar) -> Option<Vec<u8>> {
     let key_at = |&offset: &usize| key_of(&entries[offset..], key_type);
     let mut offsets = Vec::new();
@@ -274,7 +277,7 @@ fn sorted_entries(entries: &[u8], key_type: Scalar) -> Option<Vec<u8>> {
     if offsets.is_sorted_by(|one, next| key_at(one) < key_at(next)) {
         return None;
     }
-    // The sort is stable, so the last entry of each key comes first, and is the one that is kept.
+    // After reversing, the stable sort puts the last entry for each key first, so dedup keeps it.
     offsets.reverse();
     offsets.sort_by_key(key_at);
     offsets.dedup_by_key(|offset| key_at(offset));
@@ -286,7 +289,7 @@ fn sorted_entries(entries: &[u8], key_type: Scalar) -> Option<Vec<u8>> {
     Some(sorted)
 }
 
-/// The key of the first of the `entries`, as a number and a string of which one is empty.
+/// The sort key of the first of the `entries`: `(0, text)` for a string, or else `(number, [])`.
 fn key_of(entries: &[u8], key_type: Scalar) -> Option<(i128, &[u8])> {
     let key = wire::field(wire::field(entries).ok()?.payload).ok()?;
     let number = match key_type {

@@ -1,4 +1,4 @@
-//! Reading one root message into the encoder. What the schema cannot take is passed over, and noted.
+//! Reading one root message into the encoder. What does not fit the schema is skipped, and noted.
 
 use super::encode::Encoder;
 use super::scalars;
@@ -9,7 +9,8 @@ use crate::input::Omissions;
 use crate::input::syntax::TYPE_KEY;
 use crate::schema::{Scalar, short_name};
 
-/// The limit on brackets is not enough: one level of a `Struct` is three messages, and a wrapper has none.
+/// The tokenizer's limit on nested brackets does not bound this: one bracket of a `Struct` opens
+/// three messages, and a type such as `Int32Value` opens one without a bracket.
 const MAX_OPEN_MESSAGES: usize = 400;
 // The fields of an `Any`.
 const ANY_URL: u32 = 1;
@@ -23,7 +24,7 @@ pub struct MessageReader<'r, 't, 'v> {
     pub encoder: &'r mut Encoder<'v>,
     /// What was passed over. The offsets in it count from the start of the message.
     pub omissions: Omissions,
-    /// Where the last field or value that is whole ends.
+    /// The offset at which the last complete field or value ends.
     pub read_until: usize,
 }
 
@@ -33,7 +34,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         Self { tokens, encoder, omissions: Omissions::default(), read_until: 0 }
     }
 
-    /// The encoder has a whole message after this, even if a mistake has stopped the reading.
+    /// Reads the root message. The encoder has a valid message afterwards, even after an error.
     pub fn root(&mut self, of_type: &'v NamedType) -> Parsed<()> {
         self.encoder.open(None, of_type);
         let outcome = if self.tokens.is_json() {
@@ -47,8 +48,8 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         outcome
     }
 
-    /// Reads a value as the fields of the open message. In JSON, a well-known type has a form of its
-    /// own, and most of those stand for the type's field 1.
+    /// Reads a value as the fields of the open message. In JSON, a well-known type has a form of
+    /// its own, and most of those stand for the type's field 1.
     fn content(&mut self, of_type: &'v NamedType) -> Parsed<()> {
         let form = if self.tokens.is_json() { of_type.form } else { Form::Plain };
         match form {
@@ -68,7 +69,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
                 };
                 self.value(field_of(of_type, number)?)
             }
-            // A writer that knows nothing of protobuf gives the others as their fields.
+            // A generic JSON writer may give the remaining types as plain objects of their fields.
             _ if self.tokens.peek() == Some(b'{') => self.plain_content(of_type),
             Form::Wrapper => self.value(field_of(of_type, 1)?),
             Form::FieldMask => {
@@ -99,7 +100,9 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         }
     }
 
-    /// Takes the value of a `name` that is no field's. It began after `start` bytes of content.
+    /// Handles a `name` that is not a field: an `@type`, the `[url]` of an `Any`, a reserved name
+    /// or an unknown one. Here and below, `start` is what `Tokens::content_bytes` was before the
+    /// name or value, so that the skipped bytes can be counted.
     fn other_name(&mut self, of_type: &'v NamedType, name: &[u8], start: u64) -> Parsed<()> {
         let vocabulary = self.encoder.vocabulary;
         let message = &vocabulary.definitions[of_type.id];
@@ -130,8 +133,8 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         Ok(())
     }
 
-    /// Has `read` take a value of `field`. If that does not fit, nothing of it is written. What is
-    /// then lost began after `start` bytes of content.
+    /// Calls `read` for a value of `field`. If the value does not fit the field, this undoes what
+    /// `read` wrote and skips the value. A syntax error is passed on.
     #[inline]
     fn or_skip(
         &mut self,
@@ -159,6 +162,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
             let mut ahead = self.tokens;
             return self.skip_unknown(&ahead.literal()?.text, start);
         };
+        // Skip white space, so that the offset is that of the value.
         self.tokens.peek();
         let offset = self.tokens.offset;
         self.tokens.skip_value()?;
@@ -203,7 +207,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         let entry = field.declared.message().ok_or(Stop::Misfit("is no map"))?;
         let entry = self.encoder.vocabulary.of(entry);
         let [key_field, value_field] = &entry.fields[..] else {
-            // The type of its values is undefined.
+            // The schema lacks the type of the map's values, so the entry has no value field.
             return self.skip_unknown(field.declared.name.as_bytes(), self.tokens.content_bytes());
         };
         let closing = self.tokens.open_message()?;
@@ -255,7 +259,8 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         Ok(())
     }
 
-    /// An `Any` without `@type` is read by its own two fields, and so keeps its bytes.
+    /// Reads an `Any` in JSON. `@type` may be any of its keys, so a first pass looks for it. An
+    /// `Any` without `@type` is read as a plain message with the fields `type_url` and `value`.
     fn any_of_json(&mut self, any: &'v NamedType) -> Parsed<()> {
         let start = self.tokens;
         let closing = self.tokens.open_message()?;
@@ -289,7 +294,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         Ok(())
     }
 
-    /// An `Any` has a well-known type under the name `value`.
+    /// Reads an `Any` that holds a well-known type, which JSON puts under the key `value`.
     fn value_of_any(&mut self, inner: &'v NamedType) -> Parsed<()> {
         let closing = self.tokens.open_message()?;
         loop {
@@ -305,7 +310,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         }
     }
 
-    /// Reads the message after `[url]`, which began after `start` bytes of content.
+    /// Reads the message after `[url]`, which is how text format writes the content of an `Any`.
     fn any_of_text(&mut self, any: &'v NamedType, url: &[u8], start: u64) -> Parsed<()> {
         let (Some(url_field), Some(value_field)) = (any.numbered(ANY_URL), any.numbered(ANY_VALUE))
         else {

@@ -1,9 +1,9 @@
 //! JSON and text format, read as the binary messages that they stand for.
 //!
-//! Each value goes straight from the text to the wire format, by the linked tables, so no message is
-//! ever built. One message becomes plain binary. Several become lines of base64, which is the framing
-//! that adds no bytes of its own. Each line says where its message is in the text, and names its type if
-//! that is not the input's.
+//! Each value goes straight from the text to the wire format, by the linked tables, so no message
+//! is ever built. A text with one message becomes plain binary. A text with several becomes one
+//! line of base64 for each, because that framing adds no `(framing)` bytes to the profile. Each
+//! line says where its message is in the text, and names its type if that is not the input's.
 
 mod choice;
 mod encode;
@@ -35,7 +35,8 @@ use crate::schema::{MessageId, Root};
 /// Lines are made until there are this many bytes of them.
 const BATCH_BYTES: usize = 64 << 10;
 
-/// The binary that `source` stands for, and its type. That is the one candidate if it `is_given`.
+/// Returns the binary that `source` stands for, and its type, which is chosen from `candidates`. If
+/// the type `is_given` by the user, it is the only candidate.
 pub fn open<'a>(
     source: Source<'a>,
     syntax: Syntax,
@@ -50,7 +51,7 @@ pub fn open<'a>(
         let transcoder = Transcoder { texts, vocabulary, text_type: choice.text_type };
         Ok((transcoder.open()?, choice.root))
     });
-    // A failure to read looks like a text that is cut, so it is the error to give.
+    // An I/O error looks like a truncated text to the parser, so it is checked for first.
     stored.check()?;
     opened.map_err(|error| error.within(stored.name()))
 }
@@ -87,7 +88,7 @@ impl<'a> Transcoder<'a> {
         let mut first_line = Vec::new();
         place.write(&mut first_line);
         add_line(&encoder, id, self.text_type, &mut first_line);
-        // A mistake in the text ends the bytes here, and then the run.
+        // A syntax error ends the stream of lines, and is stored so that it then fails the run.
         let later_lines = read_pieces(move |lines| {
             self.make_lines(lines).or_else(|error| {
                 let stored = self.texts.source.stored();
@@ -116,7 +117,8 @@ impl<'a> Transcoder<'a> {
         Ok(false)
     }
 
-    /// Hands what was skipped to the input, unless that is too much for the type to be right.
+    /// Records what was skipped on the input. Fails if unknown names take up over half of the text,
+    /// since the type is then probably wrong.
     fn end(&mut self) -> Result<()> {
         let Progress { omissions, content_bytes, .. } = std::mem::take(&mut self.texts.progress);
         let unknown = &omissions.unknown_names;

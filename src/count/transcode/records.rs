@@ -1,5 +1,5 @@
-//! JSON in records that each follow a length of four bytes, and may be compressed. The OpenTelemetry
-//! Collector's file exporter writes these when it compresses.
+//! JSON in records that each have a four-byte length prefix, and may be compressed. The
+//! OpenTelemetry Collector's file exporter writes these when it compresses.
 
 use std::io::{self, BufRead, Read};
 
@@ -9,11 +9,11 @@ use crate::input::{Source, read_pieces};
 
 const LENGTH_BYTES: usize = 4;
 /// This much of a record shows whether it is JSON.
-const TELLING_BYTES: u64 = 256;
+const SAMPLE_BYTES: u64 = 256;
 
-/// The start of the JSON in the first record of `source`, if that is what it holds.
+/// The first bytes of the JSON in the first record of `source`, or `None` if it is no such record.
 pub fn begins_json_records(source: &mut Source) -> Option<Vec<u8>> {
-    /// zstd gives nothing until it has a whole block.
+    /// Enough for one zstd block, since zstd gives no output until it has a whole block.
     const BLOCK_BYTES: usize = 160 << 10;
     const MAGIC_BYTES: usize = 10;
     let (&length, body) = source.peek(LENGTH_BYTES + MAGIC_BYTES).split_first_chunk()?;
@@ -32,7 +32,7 @@ pub fn begins_json_records(source: &mut Source) -> Option<Vec<u8>> {
         None => Box::new(body),
     };
     let mut start = Vec::new();
-    plain.take(TELLING_BYTES).read_to_end(&mut start).ok()?;
+    plain.take(SAMPLE_BYTES).read_to_end(&mut start).ok()?;
     if Syntax::of(&start) == Some(Syntax::Json) { Some(start) } else { None }
 }
 

@@ -1,4 +1,4 @@
-//! What a literal stands for in a field that is no message.
+//! Converting a literal to the value of a scalar or enum field.
 
 use std::borrow::Cow;
 
@@ -37,6 +37,7 @@ pub fn payload<'t>(
         }
         return Ok(text);
     }
+    // OTLP's JSON has ids in hex. An id that is not hex of the right length is tried as base64.
     if let Some(length) = field.id_bytes {
         let mut id = vec![0; length];
         if hex::decode_to_slice(&text, &mut id).is_ok() {

@@ -28,19 +28,19 @@ pub struct TextType {
 /// How far a text has been read, and what has been found so far.
 #[derive(Clone, Default)]
 pub struct Progress {
-    /// The bytes that have been read, but that the source still holds.
+    /// The bytes that have been parsed, but not yet consumed from the source by `release`.
     pub held_bytes: usize,
     line_breaks: u64,
     /// Whether the messages are the elements of a JSON array that has not ended.
     is_in_array: bool,
     /// The bytes of the messages, without white space and comments.
     pub content_bytes: u64,
-    /// The bytes of the damage that ends a text which is cut.
+    /// If the text is truncated: the bytes after its last complete value, which count as damage.
     pub cut_bytes: u64,
     pub omissions: Omissions,
 }
 
-/// The messages of a text. Resetting `progress` goes back to those that are not yet released.
+/// The messages of a text. Resetting `progress` rewinds to the first message not yet released.
 pub struct Texts<'a> {
     pub source: Source<'a>,
     pub syntax: Syntax,
@@ -66,7 +66,7 @@ fn line_breaks_in(text: &[u8]) -> u64 {
 const CUT: &str = "the text ends too soon; it was probably cut short, or is still being written";
 
 impl Texts<'_> {
-    /// Lets the source move past what has been read.
+    /// Consumes what has been parsed from the source, after which it cannot be read again.
     pub fn release(&mut self) {
         self.source.consume(std::mem::take(&mut self.progress.held_bytes));
     }
@@ -83,6 +83,7 @@ impl Texts<'_> {
             match next {
                 None if !is_in_array => return false,
                 None => {
+                    // The text ends inside the array, so it is truncated.
                     let mut cut = Omissions::default();
                     cut.add_damage(0, 0, || CUT.into());
                     self.pass(0, cut);
@@ -118,14 +119,15 @@ impl Texts<'_> {
             let mut reader = MessageReader::new(tokens, encoder);
             let outcome = reader.root(of_type);
             let MessageReader { mut tokens, mut omissions, read_until, .. } = reader;
-            let stop = tokens.offset;
+            let stopped_at = tokens.offset;
             let is_at_end = tokens.peek().is_none();
             // Only a JSON message that has closed before the window's end is surely whole.
-            let may_go_on = outcome.is_err() || self.syntax == Syntax::Text || stop == window.len();
+            let may_go_on =
+                outcome.is_err() || self.syntax == Syntax::Text || stopped_at == window.len();
             if is_at_end && may_go_on && self.grow_window(window.len())? {
                 continue;
             }
-            let mut length = stop;
+            let mut length = stopped_at;
             match outcome {
                 // A separator follows the message.
                 Ok(()) if self.syntax == Syntax::Text && !is_at_end => length += 1,
@@ -138,7 +140,7 @@ impl Texts<'_> {
                     let end = window.trim_ascii_end().len();
                     omissions.add_damage(end, self.progress.cut_bytes, || CUT.into());
                 }
-                Err(Stop::Mistake(cause)) => return Err(self.mistake(&window[..stop], cause)),
+                Err(Stop::Mistake(cause)) => return Err(self.mistake(&window[..stopped_at], cause)),
                 Err(Stop::Misfit(_) | Stop::UnknownValue) => {
                     return Err(self.mistake(&[], "expected a message of this type"));
                 }
@@ -149,7 +151,7 @@ impl Texts<'_> {
         }
     }
 
-    /// Asks for more than the `seen` bytes of a message, and says whether there are more.
+    /// Grows the window past the `seen` bytes of a message. Returns false if the input has no more.
     fn grow_window(&mut self, seen: usize) -> Result<bool> {
         if seen > MAX_MESSAGE_BYTES {
             let message = format!(
@@ -165,25 +167,25 @@ impl Texts<'_> {
         Ok(self.source.peek(held + wanted).len() > held + seen)
     }
 
-    /// Moves past a message of this `length`, and keeps its `omissions`. Their offsets count from
-    /// the start of the message, and get their place and line in the whole text here.
+    /// Moves past a message of this `length`, and keeps its `omissions`. Their offsets are from the
+    /// start of the message, and are converted here to offsets and line numbers in the whole text.
     fn pass(&mut self, length: usize, mut omissions: Omissions) {
         let progress = &mut self.progress;
         let text = &self.source.at_hand()[progress.held_bytes..][..length];
-        let mut counted = 0;
+        let mut scanned = 0;
         for damage in &mut omissions.damage {
-            let offset = (damage.offset as usize).max(counted);
-            progress.line_breaks += line_breaks_in(&text[counted..offset]);
-            counted = offset;
+            let offset = (damage.offset as usize).max(scanned);
+            progress.line_breaks += line_breaks_in(&text[scanned..offset]);
+            scanned = offset;
             damage.line = progress.line_breaks + 1;
             damage.offset += self.source.position() + progress.held_bytes as u64;
         }
-        progress.line_breaks += line_breaks_in(&text[counted..]);
+        progress.line_breaks += line_breaks_in(&text[scanned..]);
         progress.held_bytes += length;
         progress.omissions.add_all(omissions);
     }
 
-    /// The error for a mistake that follows this `start` of a message.
+    /// The syntax error for `cause`. `start` is the text of the message before the error.
     fn mistake(&self, start: &[u8], cause: &str) -> Error {
         let line = self.progress.line_breaks + line_breaks_in(start) + 1;
         Error::new(ErrorKind::Syntax, format!("line {line}: {cause}"))

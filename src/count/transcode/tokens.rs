@@ -1,20 +1,20 @@
-//! The syntax of JSON and of text format, which knows no schema. Both are names and values, in
-//! braces and in lists, so one reader serves the two.
+//! The tokenizer for JSON and for text format. It knows no schema. Both formats are names and
+//! values, in braces and in lists, so one reader serves the two.
 
 use std::borrow::Cow;
 
 use crate::input::escapes::unescape;
 use crate::input::syntax::{RECORD_SEPARATOR, Syntax};
 
-/// Reading calls itself for each bracket. This allows for 100 messages that each lie in a list.
+/// The limit on nested brackets, since parsing recurses. It allows 100 messages, each in a list.
 const MAX_DEPTH: usize = 200;
 pub const TOO_DEEP: Stop = Stop::Mistake("it nests too deep");
 
 /// Why a value was not read.
 pub enum Stop {
-    /// The syntax is wrong where the tokens stand. If only blanks follow, the text is cut.
+    /// A syntax error at the current offset. If only white space follows, the text is truncated.
     Mistake(&'static str),
-    /// The value is sound, but its field cannot hold it, for this reason.
+    /// The value is well-formed, but its field cannot hold it, for this reason.
     Misfit(&'static str),
     /// The value is a name that its enum lacks.
     UnknownValue,
@@ -37,7 +37,7 @@ pub enum Closing {
     EndOfRecord,
 }
 
-/// A place in a text. To come back to it, keep a copy.
+/// A cursor in a text. To backtrack, keep a copy.
 #[derive(Clone, Copy)]
 pub struct Tokens<'t> {
     text: &'t [u8],
@@ -60,12 +60,12 @@ impl<'t> Tokens<'t> {
         self.syntax == Syntax::Json
     }
 
-    /// The bytes that have been passed, without blanks. So layout changes no size.
+    /// The bytes read so far, without white space and comments, so that layout changes no size.
     pub fn content_bytes(&self) -> u64 {
         (self.offset - self.blank_bytes) as u64
     }
 
-    /// Passes any blanks, and gives the byte that follows them.
+    /// Skips white space and comments, and returns the next byte without consuming it.
     #[inline]
     pub fn peek(&mut self) -> Option<u8> {
         loop {
@@ -107,7 +107,7 @@ impl<'t> Tokens<'t> {
         Ok(())
     }
 
-    /// Passes the bracket that begins a message.
+    /// Consumes the bracket that begins a message.
     pub fn open_message(&mut self) -> Parsed<Closing> {
         let bracket = match self.peek() {
             Some(b'{') => b'}',
@@ -118,7 +118,7 @@ impl<'t> Tokens<'t> {
         Ok(Closing::Bracket(bracket))
     }
 
-    /// Passes the bracket that begins a list.
+    /// Consumes the bracket that begins a list.
     pub fn open_list(&mut self) -> Parsed<()> {
         if self.peek() != Some(b'[') {
             return Err(Stop::Misfit("is no list"));
@@ -144,7 +144,7 @@ impl<'t> Tokens<'t> {
         Ok(true)
     }
 
-    /// Moves to the value of the next field and gives its name, or else moves past the message's end.
+    /// Moves to the next field's value and returns its name, or else moves past the message's end.
     #[inline]
     pub fn next_name(&mut self, closing: Closing) -> Parsed<Option<Cow<'t, [u8]>>> {
         let (Syntax::Json, Closing::Bracket(bracket)) = (self.syntax, closing) else {
@@ -202,7 +202,7 @@ impl<'t> Tokens<'t> {
         Ok(name)
     }
 
-    /// A name or a number. If there is none, that is the `mistake`.
+    /// Reads a name or a number. If there is none, it fails with the message `mistake`.
     fn word(&mut self, mistake: &'static str) -> Parsed<&'t [u8]> {
         self.peek();
         let rest = &self.text[self.offset..];
@@ -210,6 +210,7 @@ impl<'t> Tokens<'t> {
             |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'+' | b'-');
         let length = rest.iter().take_while(is_part).count();
         self.offset += length;
+        // A word that ends the text inside a bracket may be truncated, such as `12` of `123`.
         let may_be_cut = length == rest.len() && self.depth > 0;
         if length == 0 || may_be_cut {
             return Err(Stop::Mistake(mistake));
@@ -256,6 +257,7 @@ impl<'t> Tokens<'t> {
             }
             Some(quote @ (b'"' | b'\'')) if !self.is_json() => {
                 let mut text = self.string(quote)?;
+                // Text format joins adjacent strings.
                 while let Some(quote @ (b'"' | b'\'')) = self.peek() {
                     text.to_mut().extend_from_slice(&self.string(quote)?);
                 }

@@ -1,5 +1,5 @@
-//! Looking up fields and enum values by the names that JSON or text format gives them. The table of a
-//! type is built when that type is first met.
+//! Looking up fields and enum values by the names that JSON or text format gives them. The table of
+//! a type is built when that type is first met.
 
 use std::sync::{Arc, OnceLock};
 
@@ -27,13 +27,15 @@ pub struct NamedType {
 
 pub struct NamedField {
     pub declared: Field,
+    /// The field's type. Every enum is `Scalar::Enum`, and every message `Scalar::Message`.
     pub scalar: Scalar,
     pub is_map: bool,
     /// Whether it is an extension of a MessageSet, which wraps each in a group.
     pub lies_in_item: bool,
-    /// Whether JSON's `null` is a value of it. For any other field, that means no value.
+    /// Whether JSON's `null` is a value of it, as for `google.protobuf.Value`. For other fields,
+    /// `null` means that the field is not set.
     pub takes_null: bool,
-    /// The length of the id that JSON gives in hex, if it holds one.
+    /// For a bytes field that JSON writes in hex, such as OTLP's `trace_id`: its length in bytes.
     pub id_bytes: Option<usize>,
     pub enum_values: AHashMap<Box<[u8]>, i32>,
 }
@@ -86,7 +88,8 @@ impl Vocabulary {
                 indexes.insert(field.declared.name.as_bytes().into(), index);
             }
         }
-        // Where two names clash, the one that the syntax itself writes comes last, and so wins.
+        // These names are inserted last, so that they win if they clash with another field's own
+        // name.
         for (index, field) in fields.iter().enumerate() {
             if let Some(name) = self.written_name(&field.declared) {
                 indexes.insert(name.as_bytes().into(), index);
@@ -96,7 +99,8 @@ impl Vocabulary {
         NamedType { id, form, is_map_entry: message.role == Role::MapEntry, fields, indexes }
     }
 
-    /// What the syntax writes for `field`, if that need not be its own name.
+    /// The name that the syntax writes for `field`, if it may differ from the declared name. An
+    /// extension's `json_name` is `[its.full.name]`, which text format uses too.
     fn written_name(&self, field: &Field) -> Option<String> {
         if self.syntax == Syntax::Json || field.is_extension {
             let stated = field.json_name.as_deref();

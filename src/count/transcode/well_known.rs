@@ -6,7 +6,7 @@ use super::encode::Encoder;
 use super::tokens::{Parsed, Stop, Tokens};
 use super::vocabulary::{Form, NamedField, NamedType};
 
-/// A field of a well-known type. It may be missing, since a user's file may define the type in any way.
+/// A field of a well-known type. It may be missing, since a user's file may redefine the type.
 pub fn field_of(of_type: &NamedType, number: u32) -> Parsed<&NamedField> {
     of_type.numbered(number).ok_or(Stop::Misfit("has a well-known type that lacks a field"))
 }

@@ -68,7 +68,8 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     /// If root messages have tracked keys, this has the tracker scan all the records in one turn.
-    /// Unless each is a plain message, they are left to be scanned one by one.
+    /// If any record is not a plain message, it does nothing, and each is scanned when it is
+    /// walked.
     fn resolve_keys_of_records(&mut self, bytes: Bytes, framer: Framer) {
         let part = self.handler.part;
         let records = || framer.whole_records(bytes.data, true);
@@ -78,10 +79,11 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             return;
         }
         let bodies = Vec::from_iter(records().map(|(at, record)| &bytes.data[record.body_at(at)]));
+        // Only the listed bodies are scanned. No fields follow them, so the tag is unused.
         let nothing_more = &bytes.data[bytes.data.len()..];
         let mut messages = MessagesToScan::new(&bodies, nothing_more, Tag(0));
         self.handler.resolve_keys(part, bytes.data, bytes.position(0), &mut messages);
-        // The records in one line are not the whole piece, so its turn must not end with them.
+        // Inflated records come from one line of the piece, and later lines still need its turn.
         if !bytes.is_inflated() {
             self.handler.pass_turn();
         }
@@ -92,8 +94,8 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         self.resolve_keys_of_records(bytes, framer);
         let part = self.handler.part;
         let paths = &self.handler.counter.paths;
-        // A watcher must see each record, and a wrapper or external data makes one count as more
-        // than its bytes.
+        // Shapes cannot be used with a watcher, which must see each record. Nor can they where a
+        // wrapper or external data may make a record count as more than its bytes.
         let may_use_shapes = !P::Watcher::IS_ACTIVE
             && paths[part].unwrapping().is_none()
             && !paths.plan.may_hold_wrapped(paths[part].message)
@@ -186,7 +188,8 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         self.handler.counter.watcher.set_line(None);
     }
 
-    /// Walks what `digits` stand for. Their line lies at `offset`, and may have a `number`.
+    /// Decodes the base64 or hex `digits` of the line at `offset`, and walks the result. `number`
+    /// is the line number, for errors.
     fn decode_and_walk(
         &mut self,
         notation: &Notation,
@@ -215,7 +218,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 self.handler.counter.watcher.end_record();
             }
         }
-        self.keep(decoded);
+        self.recycle_buffer(decoded);
     }
 
     fn root_message(&mut self, bytes: Bytes, range: Range<usize>) {
@@ -274,7 +277,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 self.opaque_message(framer, offset, compressed.len() as u64, &cause);
             }
         }
-        self.keep(inflated);
+        self.recycle_buffer(inflated);
     }
 
     /// Counts a compressed record that cannot be inflated, and warns of the `cause`.
@@ -331,13 +334,13 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 }
                 at = next;
             }
-            self.keep(inflated);
+            self.recycle_buffer(inflated);
         }
         sums += self.fields(FieldRun { range: unwalked..range.end, ..run });
         sums
     }
 
-    /// Passes the bytes of a `wrapper`, without its compressed payloads, to a watcher that needs every byte.
+    /// Shows a `wrapper`, without its compressed payloads, to a watcher that needs every byte.
     fn pass_wrapper(&mut self, unwrapping: &Unwrapping, root: NodeId, wrapper: &[u8]) {
         let counter = &mut self.handler.counter;
         if counter.watcher.reads_all() {
@@ -350,7 +353,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     /// Runs a `walk` of inflated bytes. Their positions overlap those of the bytes around them, so
-    /// the tracker's answers for one must not be used for the other.
+    /// the tracker's key values, which are looked up by position, are cleared before and after.
     pub(super) fn within_inflated<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         self.handler.keys.resolver.forget_answers();
         let result = walk(self);
@@ -359,7 +362,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     /// Keeps `buffer` for the next compressed field, unless it is large.
-    fn keep(&mut self, buffer: Vec<u8>) {
+    fn recycle_buffer(&mut self, buffer: Vec<u8>) {
         if buffer.capacity() <= KEPT_INFLATED_BYTES {
             *self.inflate_buffer = buffer;
         }

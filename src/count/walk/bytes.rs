@@ -27,7 +27,8 @@ impl<'a> Bytes<'a> {
         if self.is_inflated { self.start } else { self.position(at) }
     }
 
-    /// The number by which a tracker knows the byte at index `at`. It rises in inflated bytes too.
+    /// The number by which a tracker identifies the byte at index `at`. Unlike `offset`, it differs
+    /// for each inflated byte.
     #[inline(always)]
     pub fn position(&self, at: usize) -> u64 {
         self.start + at as u64

@@ -1,8 +1,8 @@
 //! The walk of a message in which the user has given a bytes field a type.
 //!
-//! If such a field is compressed or in a Kubernetes envelope, it is written again with the bare
-//! message as its payload, and that copy is walked. The length prefixes around it are written again
-//! too, except those of messages that are too large for a batch.
+//! If such a field is compressed or in a Kubernetes envelope, a copy is made with the bare message
+//! as its payload, and that copy is walked. The copy also has new length prefixes for the messages
+//! around the field, except for those that are too large for a batch.
 
 use super::batch::BatchWalker;
 use super::bytes::Bytes;

@@ -1,9 +1,9 @@
-//! Claims on the bytes ahead of the splitter, with which threads find the boundaries of small fields
-//! in parallel.
+//! Claims on the bytes ahead of the splitter, with which threads find the boundaries of small
+//! fields in parallel.
 //!
 //! A thread claims the bytes between two guessed boundaries, and matches their fields to its shapes
-//! without counting any. Claims are then settled in order. One holds only if the splitter stands
-//! exactly where it begins, so a wrong guess costs time and never changes a count.
+//! without counting any. Claims are then settled in order. A claim holds, and is counted, only if
+//! the splitter is exactly at its start. So a wrong guess costs time and never changes a count.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -12,10 +12,10 @@ use crate::base::waiting::{Turn, WaitingRoom};
 use crate::base::wire;
 use crate::input::Chunk;
 
-/// A claim's end is sought from 7/8 of the way into a batch. If none is found there, as in the
-/// middle of a large field, it is sought from 4/8 and then from 1/8.
+/// The search for a claim's end starts 7/8 of the way into a batch. If it finds no boundary, as in
+/// the middle of a large field, it starts again from 4/8 and then from 1/8.
 const SOUGHT_EIGHTHS: [usize; 3] = [7, 4, 1];
-/// From each of those places, this many bytes that look like the tag are tried.
+/// Each search tries at most this many bytes that equal the tag, as the start of a field.
 const MAX_STARTS: usize = 64;
 /// A boundary is taken to lie after this many fields in a row that have the same tag.
 const FIELDS_IN_A_ROW: usize = 12;
@@ -41,7 +41,8 @@ pub enum NextStep<'a> {
 #[derive(Default)]
 pub struct Claims {
     made: u64,
-    /// Where the next claim begins while others are open. It is `None` if one of those has failed.
+    /// The offset at which the next claim begins. After a claim has failed, it is `None` until all
+    /// open claims are settled.
     next_offset: Option<u64>,
 }
 
@@ -66,7 +67,7 @@ impl Claims {
         settled.0.load(Ordering::Acquire) == self.made
     }
 
-    /// Makes a claim if it can. That takes the `tag` of fields which the thread has shapes for.
+    /// Makes a claim if it can. That needs a `tag`: that of the fields the thread has shapes for.
     pub fn next_step<'a, R>(
         &mut self,
         splitter: &Splitter<'a, R>,
@@ -95,7 +96,7 @@ impl Claims {
         Some(Claim { number, offset, bytes: window.first(length) })
     }
 
-    /// Settles the oldest open claim, which has held if the splitter has come to its end.
+    /// Settles the oldest open claim. It `has_held` if the splitter is now exactly at its end.
     pub fn settle(&mut self, settled: &SettledClaims, has_held: bool, room: &WaitingRoom) {
         if !has_held {
             self.next_offset = None;
@@ -111,7 +112,7 @@ fn likely_boundary(window: &[u8], from: usize, tag: u8) -> Option<usize> {
     starts.find_map(|start| end_of_fields_in_a_row(window, from + start, tag))
 }
 
-/// Where `FIELDS_IN_A_ROW` fields end, if that many with this `tag` follow one another from `start`.
+/// The end of `FIELDS_IN_A_ROW` consecutive fields with this `tag` from `start`, if there are such.
 fn end_of_fields_in_a_row(window: &[u8], start: usize, tag: u8) -> Option<usize> {
     let mut at = start;
     for _ in 0..FIELDS_IN_A_ROW {

@@ -1,6 +1,6 @@
-//! Finding and inflating a trace's packets that hold other packets, compressed. Such an outer packet
-//! is called a wrapper here. One that does not inflate, or that lies in another, stays opaque with a
-//! warning.
+//! Finding and inflating a trace's packets that hold other packets, compressed. Such an outer
+//! packet is called a wrapper here. A wrapper that does not inflate, or that lies in another
+//! wrapper, stays opaque with a warning.
 
 use super::vectors::Vectors;
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
@@ -8,13 +8,13 @@ use crate::base::wire::{self, Tag};
 use crate::count::dialect::Unwrapping;
 
 impl Unwrapping {
-    /// Whether `bytes` may hold a compressed field anywhere. A false answer is certain.
+    /// Whether `bytes` may hold a compressed field anywhere. There are no false negatives.
     ///
     /// A wrapper must be recognised before its first field is counted. Searching a whole batch for
     /// the two tags is far cheaper than reading the fields of each small message twice.
     pub fn may_be_in(&self, bytes: &[u8], vectors: Vectors) -> bool {
         const BLOCK: usize = 256;
-        // The first and the second byte of each tag, as a varint.
+        // Both tags are varints of two bytes. Each pair is the first and the second byte of one.
         let [one, other] = self.compressed.map(|Tag(tag)| (tag as u8 | 0x80, (tag >> 7) as u8));
         // The top bit of the second byte is ignored, since a tag may be padded.
         let begins_tag = move |first: u8, second: u8| {
@@ -94,8 +94,8 @@ impl Unwrapping {
         wrapper
     }
 
-    /// Puts the fields that `field` stands for in `inflated` and returns their compressed size, if
-    /// it is a wrapper that inflates.
+    /// If `field` is a wrapper that inflates, this puts its packets in `inflated` and returns their
+    /// compressed size. Otherwise it returns `None`.
     pub fn inflate(&self, field: &wire::Field, inflated: &mut Vec<u8>) -> Option<usize> {
         let fields = || wire::fields(field.payload);
         let is_compressed = |inner: &wire::Field| self.compressed.contains(&inner.tag);

@@ -16,16 +16,16 @@ use crate::count::plan::{Paths, Plan};
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Placement, Step, Tally, Unreadable, Votes};
 
-/// A thread waits for the fold when it has this many nodes that the fold has not decided on. That bounds the
-/// memory of paths that the fold will drop.
+/// A thread waits for the fold when it has this many nodes that the fold has not decided on. That
+/// bounds the memory of paths that the fold will drop.
 const MAX_UNDECIDED_NODES: usize = 16_000;
 /// A thread tries to hand its journal in early after this many occurrences of undecided values.
 const VALUES_BETWEEN_HAND_INS: usize = 16;
-/// A tally is exchanged for an empty one when it has this many more decided nodes than the merged
-/// tally has. At least so many have then been dropped, or count under `(other)`.
+/// A thread's tally is replaced by an empty one when it has this many more decided nodes than the
+/// merged tally. At least that many of its nodes have then been dropped, or count under `(other)`.
 const MAX_WASTED_NODES: usize = 50_000;
-/// If each file or window of time has paths of its own, a tally is exchanged at this many nodes.
-/// Most would never be used again, but would hold on to cells, of which a tally has only so many.
+/// In a split by file or by time, a tally is replaced at this many nodes. Most are for past files
+/// or windows and will not be used again, but would use up the tally's limited cells.
 const MAX_PAST_NODES: usize = 10_000;
 
 /// One thread's tally and journal.
@@ -41,6 +41,7 @@ pub struct Counter<'f, 'p, P: Probe> {
     piece: PieceId,
     journal: Journal<P>,
     decisions: FoldDecisions,
+    /// How many damaged places this counter has put in its journals. Only the first few are listed.
     listed_damage: usize,
     undecided_values: usize,
     /// The extra that was counted last. It saves looking up `(framing)` for every record.
@@ -57,7 +58,7 @@ struct CountedExtra {
 /// How much of a piece a journal covers.
 enum Portion {
     WholePiece,
-    /// The piece goes on. The thread must wait until the fold has come to it.
+    /// The piece is not finished. The thread must wait until all earlier pieces are folded.
     SoFar,
 }
 
@@ -66,14 +67,15 @@ enum Portion {
 struct FoldDecisions {
     /// For each node that has been decided on, whether it counts at its own path.
     keeps_path: Vec<bool>,
-    /// The values of each split that has no room for more.
+    /// For each full split, the values that have rows.
     full_splits: AHashMap<NodeId, ValueSet>,
     /// The number of nodes in the merged tally.
     merged_nodes: usize,
 }
 
 impl FoldDecisions {
-    /// Learns what the `fold` has decided since the last call, and returns the guesses that have turned out to be refuted.
+    /// Learns what the `fold` has decided since the last call, and returns the guesses that have
+    /// turned out to be refuted.
     fn update<P: Probe>(
         &mut self,
         paths: &Paths,
@@ -135,8 +137,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         self.room().has_stopped()
     }
 
-    /// Whether so many of its nodes will not be used again that a new counter should walk this
-    /// `input`.
+    /// Whether the tally has so many dead nodes that a new counter should walk this `input`.
     pub fn should_start_afresh(&self, input: usize) -> bool {
         let plan = self.paths.plan;
         let begins_new_file = input != self.piece.input && plan.options.is_by_file();
@@ -170,8 +171,9 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         }
     }
 
-    /// Notes an occurrence of a value that the fold has yet to decide on. Its messages can have no
-    /// shapes until then, so the journal is sometimes handed in early, if that takes no waiting.
+    /// Notes an occurrence of a value that the fold has yet to decide on. Messages with that value
+    /// can have no shapes until then, so the journal is sometimes handed in early, if that needs no
+    /// wait.
     pub fn meet_undecided_value(&mut self) {
         self.undecided_values += 1;
         if self.undecided_values.is_multiple_of(VALUES_BETWEEN_HAND_INS)
@@ -297,18 +299,19 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         }
     }
 
-    /// Passes `bytes` that lie in `parent`, but are no field of it, to a watcher that needs every byte.
+    /// Shows `bytes` of an `extra` in `parent` to a watcher that needs every byte.
     #[inline]
     pub fn pass_extra(&mut self, parent: NodeId, extra: Extra, role: ByteRole, bytes: &[u8]) {
         if self.watcher.reads_all() {
-            // A mark that covers no bytes must not add a row. `Reassign` covers earlier ones.
+            // A mark that covers no bytes must not add a row. `Reassign` applies to earlier bytes.
             let has_bytes = !bytes.is_empty() || role == ByteRole::Reassign;
             let node = if has_bytes { self.child(parent, &Step::Extra(extra)) } else { None };
             self.watcher.pass(node.unwrap_or(parent), role, bytes);
         }
     }
 
-    /// Counts the unreadable rest of `message`. In a guess that is no damage: the guess was wrong.
+    /// Counts the unreadable rest of `message` as damage. Inside a guess, it refutes the innermost
+    /// guess instead.
     pub fn count_damage(&mut self, message: NodeId, rest: Unreadable) {
         let guess = self.paths.guesses_around(message).next();
         if let Some(guess) = guess {

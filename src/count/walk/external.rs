@@ -55,8 +55,8 @@ impl RangeSet {
 
 struct ReferredFile {
     facts: DataFile,
-    /// Whether the input lies in a tar on a pipe, where this file cannot be looked up. It then
-    /// counts as a file of its own if it passes by, and references to it add nothing.
+    /// Whether the input lies in a tar on a pipe, where this data file cannot be looked up. If the
+    /// tar has the file, it then counts as an input of its own, and references to it add nothing.
     is_in_stream: bool,
     counted: RangeSet,
     /// Where it can be read, unless it is missing or lies in an archive.
@@ -64,7 +64,8 @@ struct ReferredFile {
 }
 
 impl ReferredFile {
-    /// The bytes that `reference` means, if that can be known.
+    /// The byte range that `reference` points to. Returns `None` if it has no length and the file
+    /// was not found.
     fn range_of(&mut self, reference: &DataReference) -> Option<Range<u64>> {
         if self.is_in_stream {
             return Some(0..0);
@@ -98,6 +99,7 @@ pub struct DataLedger {
     neighbours: Option<Neighbours>,
     /// The folder of the input's name, which the names of its data files begin with.
     folder: String,
+    /// The data files of earlier inputs, whose ranges must not be counted again.
     counted_by_others: Vec<DataFile>,
     files: Vec<ReferredFile>,
     /// A location is a file's name as a reference spells it, so one file may have several.
@@ -105,10 +107,10 @@ pub struct DataLedger {
     /// A file that was found is known by its id, and any other by its name.
     index_by_id: AHashMap<FileId, usize>,
     index_by_name: AHashMap<String, usize>,
-    /// The locations that stay within the folder of the input.
+    /// The locations that stay within the folder of the input, relative to that folder.
     inside_names: Vec<String>,
     totals: ExternalData,
-    /// The reference of the open message, whose parts come one by one.
+    /// The reference of the open message, which is filled in as its fields arrive.
     pub pending: DataReference,
 }
 
@@ -118,7 +120,7 @@ impl DataLedger {
         Self { neighbours, folder, counted_by_others: counted, ..Self::default() }
     }
 
-    /// Counts `references`, and returns the bytes that no earlier one has referred to.
+    /// Counts `references`, and returns how many of their bytes had not been counted before.
     pub fn count(&mut self, references: &[DataReference]) -> u64 {
         let mut bytes = 0_u64;
         for reference in references {
@@ -205,7 +207,7 @@ impl DataLedger {
     /// earlier input has also referred to.
     fn discount_shared_bytes(self, findings: &mut Findings) {
         let Some(input) = findings.inputs.last() else { return };
-        // Data files that are left out are not looked up, so they go by their paths and not by ids.
+        // Data files that are left out are not looked up, so they are identified by path, not id.
         let folder = Path::new(&input.path).with_file_name(input.archive.as_deref().unwrap_or(""));
         for file in self.files {
             let path = format!("{}/{}", folder.display(), file.facts.name);

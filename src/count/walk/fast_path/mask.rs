@@ -16,9 +16,10 @@ pub const BLOCK_BYTES: usize = 64;
 /// The longest field, with its header, that can have a shape.
 pub const MAX_BYTES: usize = 8 * BLOCK_BYTES;
 
-/// 64 bytes of a shape. The mask picks the bits that decide how a field is counted: all of each tag,
-/// length and key, and the high bit of each byte of a varint. The patterns of a shape's blocks, laid
-/// end to end, are themselves a field of that shape, whose other bits are 0.
+/// 64 bytes of a shape. The mask picks the bits that decide how a field is counted: every bit of
+/// each tag, length and key, and the high bit of each byte of a varint. The pattern has the values
+/// of those bits, and 0 elsewhere. So a shape's patterns, end to end, are a valid field of that
+/// shape.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub struct Block {
@@ -48,7 +49,7 @@ pub struct ShapeMask<'a> {
     mask: [u8; MAX_BYTES],
     /// The payloads of leaves that are neither varints nor ASCII.
     binary_payloads: Vec<Range<usize>>,
-    /// The node of the field and of each field in it, in the order of their tags.
+    /// The node of the field and of each field in it, in depth-first order.
     pub nodes: Vec<ShapeNode>,
     pub record: Option<RecordShape>,
 }
@@ -68,8 +69,8 @@ pub struct ShapeNode {
 }
 
 impl<'a> ShapeMask<'a> {
-    /// The shape of `bytes`, an occurrence of `node`, if all in it needs no more than counting. If
-    /// they are the body of a record, `framing` is the size of its prefix and suffix.
+    /// The shape of `bytes`, an occurrence of `node`. Returns `None` if any field in it needs more
+    /// than counting. For the body of a record, `framing` is the size of its prefix and suffix.
     pub fn of(
         paths: &Paths,
         keys: &mut Keys,
@@ -86,7 +87,7 @@ impl<'a> ShapeMask<'a> {
             nodes: Vec::with_capacity(bytes.len() / 2),
             record: None,
         };
-        // The walk has yet to count this field, and will ask for the same keys.
+        // The walk will look up the same tracked keys again, so the resolver is rewound afterwards.
         let place = keys.resolver.place();
         let masked = match framing {
             Some(framing) => shape.mask_record(paths, keys, node, framing),
@@ -112,7 +113,8 @@ impl<'a> ShapeMask<'a> {
         self.mask_fields(paths, keys, root, 0..body_bytes)
     }
 
-    /// Masks the fields of `parent` in `range`, and notes their nodes. It fails if one needs more than counting.
+    /// Masks the fields of `parent` in `range`, and notes their nodes. Returns `None` if any of
+    /// them needs more than counting.
     fn mask_fields(
         &mut self,
         paths: &Paths,
@@ -145,7 +147,8 @@ impl<'a> ShapeMask<'a> {
                     {
                         return None;
                     }
-                    // The tags in the packet are masked, so that none with a self-report fits.
+                    // The packet's tags join the mask, so that no packet with a self-report
+                    // matches.
                     self.mask_way_to_key(payload, &[])?;
                 }
                 Action::Skip
@@ -157,7 +160,8 @@ impl<'a> ShapeMask<'a> {
         Some(())
     }
 
-    /// Masks what decides the extent of the first field in `range`, and returns its tag and payload.
+    /// Masks the header and any varint's high bits in the first field in `range`, and returns its
+    /// tag and payload. Returns `None` for a group or a damaged field.
     fn mask_layout(&mut self, range: Range<usize>) -> Option<(Tag, Range<usize>)> {
         let field = wire::field(&self.bytes[range.clone()]).ok()?;
         if field.tag.starts_group() {
@@ -174,7 +178,9 @@ impl<'a> ShapeMask<'a> {
         Some((field.tag, payload))
     }
 
-    /// The node of the message's value. The mask is widened so that only that value fits.
+    /// Follows the splits at `node` to the node of the message's value, and widens the mask so that
+    /// only messages with that value match. Returns `None` if no shape can ensure that, or if the
+    /// value is not yet known to have a row.
     fn follow_splits(
         &mut self,
         paths: &Paths,
@@ -187,8 +193,9 @@ impl<'a> ShapeMask<'a> {
             let position = self.position + payload.start as u64;
             let key = key_of(split, &paths.plan.definitions, &mut keys.resolver, message, position);
             node = keys.known.find(node, key.as_deref())?;
-            // A key whose bytes lie in the message joins the mask. One that had to be computed
-            // cannot. Any other follows from the tags or from the tracker, which a shape fixes.
+            // A key whose bytes lie in the message joins the mask. A computed key cannot, so the
+            // message gets no shape. Any other key follows from the tags or from the tracker, and
+            // the shape's mask and context already cover those.
             match key {
                 Some(Cow::Owned(_)) => return None,
                 Some(key) if self.bytes.as_ptr_range().contains(&key.as_ptr()) => {
@@ -248,8 +255,8 @@ impl<'a> ShapeMask<'a> {
     }
 }
 
-/// Whether a field may be a wrapper. One that fails to inflate is walked as it is, but another of its
-/// shape may inflate.
+/// Whether a field may be a wrapper, which must get no shape: even if this one fails to inflate,
+/// another with the same tags and lengths may inflate.
 fn may_be_wrapper(parent: &Rule, tag: Tag, payload: &[u8]) -> bool {
     let Some(unwrapping) = parent.unwrapping() else { return false };
     parent.depth == 0 && tag == unwrapping.wrapper && unwrapping.begins_in(payload)

@@ -15,7 +15,7 @@ use crate::count::walk::vectors::Vectors;
 pub struct Matches {
     /// The path of the fields that have matched.
     pub(super) node: NodeId,
-    /// The index of the shape of each, and how many of them are longer than a block.
+    /// The shape index of each matched field, and how many of those fields are longer than a block.
     pub(super) shapes: Vec<u16>,
     pub(super) long_count: usize,
     /// The sum of their headers.
@@ -33,14 +33,15 @@ impl Matches {
     }
 
     /// Matches the fields in `data` to the shapes of `node`, whose tag has one byte. Each round
-    /// takes a stretch of common fields in a tight loop, and then one field of any kind.
+    /// takes as many short fields as `find_common` can, and then one field of any kind.
     #[inline(always)]
     pub(super) fn find(&mut self, vectors: Vectors, table: &Lookup, node: NodeId, data: &[u8]) {
         let mut shapes = std::mem::take(&mut self.shapes);
         shapes.clear();
         *self = Self { node, ..Self::default() };
         let mut rest = data;
-        // A header has five bytes if its length prefix is padded, and most others have two.
+        // A header is the tag and a length prefix: 5 bytes if that is padded to four, and usually 2
+        // otherwise. The last field's header chooses which to expect next.
         let mut is_padded = false;
         loop {
             let no_context = |_: &[u8], _| 0;
@@ -57,7 +58,7 @@ impl Matches {
             let header = length - field.payload.len();
             is_padded = header == 5;
             prefetch::span(rest, length);
-            // A shape holds its tag, so a field with another one just fits none.
+            // A shape includes its tag, so a field with another tag matches no shape.
             let sought =
                 rest.first_chunk().map(|bytes| SoughtField { node, bytes, length, context: 0 });
             let found = match (sought, length) {
@@ -75,7 +76,7 @@ impl Matches {
                     self.long_count += usize::from(length > BLOCK_BYTES);
                     self.headers += header as u64;
                 }
-                None => self.leave_out(data.len() - rest.len(), length),
+                None => self.add_gap(data.len() - rest.len(), length),
             }
             rest = &rest[length..];
         }
@@ -84,7 +85,7 @@ impl Matches {
     }
 
     #[inline(never)]
-    fn leave_out(&mut self, at: usize, length: usize) {
+    fn add_gap(&mut self, at: usize, length: usize) {
         self.gap_fields += 1;
         match self.gaps.last_mut() {
             Some(gap) if gap.end == at => gap.end += length,

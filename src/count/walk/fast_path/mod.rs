@@ -30,7 +30,7 @@ use crate::count::probe::{Occurrence, Watcher};
 use crate::count::tally::{CellRun, NodeId};
 use crate::input::framing::Framer;
 
-/// A tag of up to three bytes and the ten bytes of a varint fit, so one bounds check serves.
+/// Enough for a three-byte tag and a ten-byte varint, so a field needs only one bounds check.
 const LOOKAHEAD: usize = 16;
 const CONTINUATION_BITS: u64 = 0x8080_8080_8080_8080;
 
@@ -60,9 +60,10 @@ impl Position {
 /// A message that has been entered.
 #[derive(Clone, Copy)]
 pub struct Level {
-    /// Where the message around it goes on.
+    /// Where the walk resumes in the parent message.
     pub outer: Position,
     pub node: NodeId,
+    /// The run of cells that counts the sum of its children's headers: its start and its length.
     first_header_cell: u32,
     header_cells: u16,
     /// The message's sizes. The fast path sets them only if there is a watcher.
@@ -113,13 +114,13 @@ impl FastPath {
         Some(self.levels[self.depth])
     }
 
-    /// Takes over a field that the slow path has counted, if it can.
+    /// Lets the fast path count this node from now on, if it needs no more than counting.
     #[inline]
     pub fn offer_to_cache(&mut self, paths: &mut Paths, node: NodeId) {
         self.cache.offer(paths, node);
     }
 
-    /// Leaves a field whose rule has changed to the slow path.
+    /// Removes a node whose rule has changed from the cache, so that the slow path takes it.
     pub fn forget(&mut self, paths: &mut Paths, node: NodeId) {
         self.cache.release(&mut paths.tally, node);
     }
@@ -135,7 +136,7 @@ impl FastPath {
         self.shapes.flushed_hits
     }
 
-    /// Counts the records from index `at` on as root messages of `part`, as far as they have known shapes.
+    /// Counts records from index `at` as root messages of `part`, while they have known shapes.
     pub fn count_records(
         &mut self,
         paths: &mut Paths,
@@ -150,8 +151,9 @@ impl FastPath {
         run
     }
 
-    /// The tag for a claim in `message`: that of its field which has lately been counted by shapes.
-    /// There is none if the tag has more than one byte.
+    /// The tag to make claims with in `message`: that of its field which was last counted by
+    /// shapes. Returns `None` if shapes rarely hit there, the tag is longer than a byte, or
+    /// `message` may hold a bytes field in a wrapper.
     pub fn tag_with_shapes(&self, paths: &Paths, message: NodeId) -> Option<u8> {
         let field = &paths.tally[self.shapes.outermost_that_hits()?];
         let can_be_claimed =
@@ -159,7 +161,7 @@ impl FastPath {
         if can_be_claimed && field.tag.0 < 0x80 { Some(field.tag.0 as u8) } else { None }
     }
 
-    /// Matches the fields in `data` to the shapes of the field that [`Self::tag_with_shapes`] gives.
+    /// Matches the fields in `data` to the shapes of the field of [`Self::tag_with_shapes`].
     pub fn find_matches(&mut self, data: &[u8], matches: &mut Matches) {
         self.shapes.find_matches(data, matches);
     }
@@ -199,7 +201,8 @@ impl FastPath {
     }
 }
 
-/// The state of one run. No closure may borrow it: one that is not inlined keeps it all in memory.
+/// The state of one run. No closure may borrow it, since a closure that is not inlined would force
+/// it out of registers and into memory.
 struct Loop<'a, 'p, W> {
     bytes: Bytes<'a>,
     here: Position,
@@ -279,7 +282,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
             if at + TAG_BYTES >= end {
                 return None;
             }
-            // For a varint, `pending` counts those of one byte.
+            // For a varint field, `pending` counts the occurrences whose value takes one byte.
             entry.pending += 1;
             self.pass_leaf(node, TAG_BYTES, 0, 1);
             return Some(());
@@ -347,7 +350,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
         Some(())
     }
 
-    /// Every cache entry has cells for the sizes that a scalar can have.
+    /// Counts a varint or fixed-size field. Its cache entry has a cell for any size it can have.
     #[inline(always)]
     fn scalar(
         &mut self,
@@ -394,6 +397,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
 }
 
 /// The length of the varint whose first eight bytes are `word`, and which may go on in `rest`.
+/// Returns `None` if it is over ten bytes long.
 #[inline(always)]
 fn varint_bytes(word: u64, rest: &[u8]) -> Option<usize> {
     match !word & CONTINUATION_BITS {

@@ -1,32 +1,32 @@
-//! The shapes that have been learned, and how a field finds its own among them.
+//! The hash table of the shapes that have been learned.
 //!
-//! A field is hashed by bits that its shape is likely to fix. The hash picks a place in a table,
-//! which names a shape, and the field is then compared with that shape's blocks. A field or shape
-//! is long if it has more than one block, and otherwise short.
+//! A field is hashed by bits that are likely to be the same in all fields of its shape. The hash
+//! picks a bucket, which names a shape, and the field is then compared with that shape's blocks. A
+//! field or shape is long if it has more than one block, and otherwise short.
 
 use super::mask::{self, BLOCK_BYTES, Block, MAX_BYTES, RecordShape, ShapeMask, ShapeNode};
 use crate::base::prefetch;
 use crate::count::tally::{NodeId, Tally};
 use crate::count::walk::vectors::Vectors;
 
-/// The most blocks that all shapes have together. A shape is known by the index of its first.
+/// The most blocks that all shapes have together. A shape's index is that of its first block.
 pub const MAX_BLOCKS: usize = 16_384;
-/// The places are kept sparse, so that a miss seldom compares any shape.
-const PLACES: usize = 2 * MAX_BLOCKS;
-/// How many shapes with one hash are kept.
+/// At most half of the buckets are used, so that a miss seldom compares any shape.
+const BUCKETS: usize = 2 * MAX_BLOCKS;
+/// How many consecutive buckets are probed for one hash.
 const MAX_TRIES: usize = 8;
 const HASH_MASKS: usize = 2048;
 
-/// What a place holds. From the high bits down, that is a shape's node, a bit for a long shape, and
-/// its index. The root has no shapes, so 0 marks a free place.
+/// What a bucket holds. From the high bits down, that is a shape's node, a bit for a long shape,
+/// and the shape's index. The root, node 0, has no shapes, so 0 marks a free bucket.
 type PackedShape = u32;
 const FREE: PackedShape = 0;
 const LONG: PackedShape = MAX_BLOCKS as PackedShape;
 
 /// Which bits of a field are hashed. Mask 0 is for the high bits of its first 64 bytes, mask 1 for
-/// its [`mask::early_word`], and mask 2 for the high bits of its last 64 bytes. Only bits that
-/// every shape of that path and length fixes may take part, so the masks narrow as shapes are
-/// learned. They are 0 until the first is.
+/// its [`mask::early_word`], and mask 2 for the high bits of its last 64 bytes. Only bits that are
+/// constant within each shape of that path and length may be hashed, so the masks narrow as shapes
+/// are learned. They are 0 until the first shape is learned.
 type HashMask = [u64; 3];
 
 /// A field that is looked up: the first `length` of `bytes`.
@@ -54,13 +54,13 @@ impl Hash {
     }
 
     #[inline(always)]
-    fn place(self, attempt: usize) -> usize {
-        ((self.0 >> (u64::BITS - PLACES.ilog2())) as usize + attempt) % PLACES
+    fn bucket(self, attempt: usize) -> usize {
+        ((self.0 >> (u64::BITS - BUCKETS.ilog2())) as usize + attempt) % BUCKETS
     }
 }
 
-/// Where a path's hash masks begin. It has one for each length of field. Paths may share a mask,
-/// which only narrows it.
+/// The index of a path's first hash mask. It has one for each length of field, and 131 is a prime
+/// that spreads the paths out. Paths may share a mask, which only narrows it.
 fn first_mask(node: NodeId) -> usize {
     node.index() * 131 % HASH_MASKS
 }
@@ -73,12 +73,13 @@ fn path_bits_of(node: NodeId) -> Option<PackedShape> {
 struct LearnedShape {
     /// The index of its first block.
     index: usize,
+    /// The index of its first entry in the table's `nodes`.
     first_node: usize,
     record: Option<RecordShape>,
 }
 
 pub struct ShapeTable {
-    places: Box<[PackedShape; PLACES]>,
+    buckets: Box<[PackedShape; BUCKETS]>,
     hash_masks: Box<[HashMask; HASH_MASKS + MAX_BYTES]>,
     blocks: Vec<Block>,
     nodes: Vec<ShapeNode>,
@@ -96,9 +97,9 @@ pub fn filled<T: Clone, const LENGTH: usize>(value: T) -> Box<[T; LENGTH]> {
     values.try_into().ok().expect("the lengths are equal")
 }
 
-/// The table's parts for one path, borrowed once so that a loop can keep them in registers.
+/// A view of the table for one path, borrowed once so that a loop can keep it in registers.
 pub struct Lookup<'t> {
-    places: &'t [PackedShape; PLACES],
+    buckets: &'t [PackedShape; BUCKETS],
     /// By the length of the field.
     hash_masks: &'t [HashMask; MAX_BYTES + 1],
     blocks: &'t [Block],
@@ -107,12 +108,12 @@ pub struct Lookup<'t> {
 }
 
 impl Lookup<'_> {
-    /// Moves past the fields that `rest` begins with, as long as they are of the commonest sort: one
-    /// block long, with a length prefix of `PREFIX` bytes, and with a shape in its first place. `take`
-    /// gets the index of each one's shape, and `context_of` the bytes from a field on and its length.
-    /// The result is the number of fields.
+    /// Moves past the fields that `rest` begins with, as long as they are of the commonest sort:
+    /// one block long, with a length prefix of `PREFIX` bytes, and with a shape in the first bucket
+    /// probed. `take` gets the shape index of each field. `context_of` gets the bytes from the
+    /// field on and its length, and returns its context. The result is the number of fields.
     ///
-    /// Most of the time of a large trace is spent here, so every other case is left to [`Self::find`].
+    /// Most of a large trace's time is spent here, so every other case is left to [`Self::find`].
     #[inline(always)]
     pub fn find_common<const TAG_BYTES: usize, const PREFIX: usize, const HAS_KEYS: bool>(
         &self,
@@ -133,7 +134,8 @@ impl Lookup<'_> {
             let mask = &self.hash_masks[length];
             let others = mask::early_word(bytes) & mask[1] ^ context;
             let hash = Hash::of(vectors.high_bits(bytes) & mask[0], others, self.path_bits);
-            let index = (self.places[hash.place(0)] ^ self.path_bits) as usize;
+            // As in `find`, the index is out of range unless this is a short shape of this path.
+            let index = (self.buckets[hash.bucket(0)] ^ self.path_bits) as usize;
             let Some(shape) = self.blocks.get(index) else { break };
             if (HAS_KEYS && self.contexts[index] != context) || !shape.fits(vectors, bytes) {
                 break;
@@ -145,14 +147,14 @@ impl Lookup<'_> {
         count
     }
 
-    /// The index of the shape of `field` if that is known, or else its hash. `compared_in_vain` is called
-    /// for each shape that was in the way.
+    /// The index of the shape of `field` if that is known, or else its hash. `on_collision` is
+    /// called each time that a bucket holds another shape and the next is probed.
     #[inline(always)]
     pub fn find<const IS_LONG: bool, const HAS_KEYS: bool>(
         &self,
         vectors: Vectors,
         field: SoughtField,
-        mut compared_in_vain: impl FnMut(),
+        mut on_collision: impl FnMut(),
     ) -> Result<usize, Hash> {
         let SoughtField { bytes, length, context, .. } = field;
         let chunks = bytes.as_chunks::<BLOCK_BYTES>().0;
@@ -166,11 +168,12 @@ impl Lookup<'_> {
         let path_bits = self.path_bits | if IS_LONG { LONG } else { 0 };
         let mut attempt = 0;
         loop {
-            let place = self.places[hash.place(attempt)];
-            // This leaves the index only if the path and the bit for a long shape are the same.
-            // Otherwise the result is beyond all blocks.
-            let index = (place ^ path_bits) as usize;
-            // The context or the first block holds the length, so the other blocks are there if those fit.
+            let bucket = self.buckets[hash.bucket(attempt)];
+            // The XOR clears the bits above the index only if the path and the bit for a long shape
+            // are the same. Otherwise the result is out of range for `blocks`.
+            let index = (bucket ^ path_bits) as usize;
+            // The context or the first block includes the length. So if they match, the shape has
+            // as many blocks as the field.
             if let Some(first) = self.blocks.get(index)
                 && (!HAS_KEYS || self.contexts[index] == context)
                 && first.fits(vectors, &chunks[0])
@@ -180,10 +183,10 @@ impl Lookup<'_> {
             }
             std::hint::cold_path();
             attempt += 1;
-            if place == FREE || attempt == MAX_TRIES {
+            if bucket == FREE || attempt == MAX_TRIES {
                 return Err(hash);
             }
-            compared_in_vain();
+            on_collision();
         }
     }
 
@@ -216,7 +219,7 @@ fn short_payload<const TAG_BYTES: usize, const PREFIX: usize>(field: &[u8; BLOCK
 impl ShapeTable {
     pub fn new() -> Self {
         Self {
-            places: filled(FREE),
+            buckets: filled(FREE),
             hash_masks: filled([0; 3]),
             blocks: Vec::new(),
             nodes: Vec::new(),
@@ -226,17 +229,17 @@ impl ShapeTable {
         }
     }
 
-    /// The lookup for a path, and the count of each shape by its index. There is none for a path whose
-    /// id is too high to have shapes.
+    /// The lookup for a path, and the count of each shape by its index. Returns `None` if the
+    /// node's id is too high to fit in a `PackedShape`.
     #[inline(always)]
     pub fn lookup(&mut self, node: NodeId) -> Option<(Lookup<'_>, &mut [u64])> {
-        let Self { places, hash_masks, blocks, contexts, counts, .. } = self;
+        let Self { buckets, hash_masks, blocks, contexts, counts, .. } = self;
         let hash_masks = hash_masks[first_mask(node)..].first_chunk()?;
         // With equal lengths, one check of an index serves all three.
         let contexts = &contexts[..blocks.len()];
         let counts = &mut counts[..blocks.len()];
         Some((
-            Lookup { places, hash_masks, blocks, contexts, path_bits: path_bits_of(node)? },
+            Lookup { buckets, hash_masks, blocks, contexts, path_bits: path_bits_of(node)? },
             counts,
         ))
     }
@@ -245,19 +248,19 @@ impl ShapeTable {
         self.blocks.len() + MAX_BYTES / BLOCK_BYTES > MAX_BLOCKS
     }
 
-    /// Adds the shape of `field`, if there is a place for it and `shape_of` gives one. The table must
-    /// not be full.
+    /// Adds the shape of `field`, if a bucket is free and `shape_of` gives one. The table must not
+    /// be full.
     pub fn learn<'a>(
         &mut self,
         field: SoughtField<'a>,
         hash: Hash,
         shape_of: impl FnOnce() -> Option<ShapeMask<'a>>,
     ) {
-        let mut places = (0..MAX_TRIES).map(|attempt| hash.place(attempt));
-        let Some(place) = places.find(|&place| self.places[place] == FREE) else { return };
+        let mut buckets = (0..MAX_TRIES).map(|attempt| hash.bucket(attempt));
+        let Some(bucket) = buckets.find(|&bucket| self.buckets[bucket] == FREE) else { return };
         let Some(path_bits) = path_bits_of(field.node) else { return };
         let Some(shape) = shape_of() else { return };
-        // The hash may use only bits that this shape fixes too.
+        // The hash may use only bits that are constant within this shape too.
         let last = field.length.saturating_sub(BLOCK_BYTES);
         let fixed =
             [shape.steady_high_bits(0), shape.early_word_mask(), shape.steady_high_bits(last)];
@@ -267,15 +270,15 @@ impl ShapeTable {
             narrowed = std::array::from_fn(|at| fixed[at] & mask[at]);
         }
         if *mask != narrowed {
-            // The hash has changed, so the shape is learned when it is next seen.
+            // `hash` was made with the old mask, so the shape is learned when it is next seen.
             *mask = narrowed;
             return;
         }
         let index = self.blocks.len();
-        // Blocks are aligned, so growing would copy them.
+        // All the room is reserved at once, since growing an aligned allocation would copy it.
         self.blocks.reserve_exact(MAX_BLOCKS - index);
         let long_bit = if field.length > BLOCK_BYTES { LONG } else { 0 };
-        self.places[place] = path_bits | long_bit | index as PackedShape;
+        self.buckets[bucket] = path_bits | long_bit | index as PackedShape;
         self.learned.push(LearnedShape {
             index,
             first_node: self.nodes.len(),
@@ -291,7 +294,7 @@ impl ShapeTable {
     pub fn flush(&mut self, tally: &mut Tally) -> u64 {
         let hits = self.counts.iter().sum();
         if !self.learned.is_empty() {
-            self.places.fill(FREE);
+            self.buckets.fill(FREE);
         }
         for LearnedShape { index, first_node, record } in self.learned.drain(..) {
             let times = self.counts[index];

@@ -1,8 +1,8 @@
 //! Counting small messages by their shape: the same path, tags and lengths, with other values.
 //!
 //! A message that fits a known shape costs one comparison for each 64 bytes, however many fields it
-//! has. Each shape is walked once at the end, with its count as the weight. This file decides when
-//! to look a message up and when to learn its shape.
+//! has. At the end, each shape is walked once, and its sizes are multiplied by its number of hits.
+//! This file decides when to look a message up and when to learn its shape.
 
 use std::ops::Range;
 
@@ -24,9 +24,11 @@ const MIN_BODY_BYTES: usize = 2;
 
 const SEEN_ONCE_ENTRIES: usize = 8192;
 const SCORE_ENTRIES: usize = 1024;
+const SHORT: usize = 0;
+const LONG: usize = 1;
 
 /// Each path has a score, which says whether shapes pay there. Its messages are looked up while
-/// that is above 0. A hit adds one. A miss takes one off, and so does each shape compared in vain.
+/// that is above 0. A hit adds one. A miss takes one off, and so does each hash collision.
 const FIRST_SCORE: i32 = 2000;
 const MAX_SCORE: i32 = 20_000;
 /// What an attempt to learn a shape takes off the score.
@@ -34,7 +36,7 @@ const LEARNING_COST: i32 = 2;
 /// After every `RETRY_BYTES`, low scores are raised to this, in case the input has changed.
 const RETRY_SCORE: i32 = 300;
 const RETRY_BYTES: usize = 2 << 20;
-/// A full table starts over after this many misses, which makes that a small part of their cost.
+/// A full table is emptied after this many misses, so that refilling it costs little beside them.
 const MISSES_WHEN_FULL: usize = 20 * MAX_BLOCKS;
 
 /// The occurrences of `node` that a `range` of `bytes` begins with.
@@ -65,7 +67,7 @@ pub struct Shapes {
     table: ShapeTable,
     /// A fingerprint of each message that has missed once. A shape is learned on the second miss.
     seen_once: Box<[u16; SEEN_ONCE_ENTRIES]>,
-    /// The scores of each path: first for its messages of one block, then for its longer ones.
+    /// The scores of each path, at `SHORT` for its messages of one block and at `LONG` for others.
     scores: Box<[[i32; 2]; SCORE_ENTRIES]>,
     bytes_since_retry: usize,
     misses_when_full: usize,
@@ -108,7 +110,7 @@ impl Shapes {
 
     /// The `outermost` field, if the score of its short messages shows that they hit.
     pub fn outermost_that_hits(&self) -> Option<NodeId> {
-        self.outermost.filter(|node| self.scores[node.index() % SCORE_ENTRIES][0] > RETRY_SCORE)
+        self.outermost.filter(|node| self.scores[node.index() % SCORE_ENTRIES][SHORT] > RETRY_SCORE)
     }
 
     pub fn find_matches(&mut self, data: &[u8], matches: &mut Matches) {
@@ -178,11 +180,12 @@ impl Shapes {
         let data = buffer.data;
         let mut end = range.end;
         if HAS_KEYS && paths[node].hook == Hook::TrackedKeys {
+            // Stop where the tracker's scan ends, since the keys of later fields are not known.
             end = end.min(range.start + keys.resolver.scanned_from(buffer.position(range.start)));
         }
         let scores = &mut self.scores[node.index() % SCORE_ENTRIES];
         let longest_short = longest.min(BLOCK_BYTES);
-        let longest = if scores[1] > 0 { longest.min(MAX_BYTES) } else { longest_short };
+        let longest = if scores[LONG] > 0 { longest.min(MAX_BYTES) } else { longest_short };
         let mut run = ShapeRun::empty_at(range.start);
         let Some((table, counts)) = self.table.lookup(node) else { return run };
         let mut rest = &data[range.start..end];
@@ -193,7 +196,7 @@ impl Shapes {
             keys.resolver.hash_keys_within(buffer.position(end - rest.len()), length)
         };
         // A writer gives all its short fields a length prefix of one byte, or pads all to four. The
-        // last prefix chooses between the tight loops for those.
+        // size of the previous field's prefix chooses the tight loop. It is 0 before the first.
         let mut last_prefix = 0;
         let mut long_hits = 0;
         let mut missed = None;
@@ -218,7 +221,7 @@ impl Shapes {
                 run.count += common;
                 run.headers += common * (TAG_BYTES + 1) as u64;
             }
-            // A shape holds its tag, so a field with another one just fits none.
+            // A shape includes its tag, so a field with another tag matches no shape.
             let Some(bytes) = data[end - rest.len()..].first_chunk::<MAX_BYTES>() else { break };
             let Some(&word) = bytes[TAG_BYTES..].first_chunk() else { break };
             let Some((prefix, payload)) = wire::short_length_prefix(u64::from_le_bytes(word))
@@ -234,10 +237,10 @@ impl Shapes {
             let context = context_of(rest, length);
             let field = SoughtField { node, bytes, length, context };
             let outcome = if length <= BLOCK_BYTES && length <= longest_short {
-                table.find::<false, HAS_KEYS>(vectors, field, || scores[0] -= 1)
+                table.find::<false, HAS_KEYS>(vectors, field, || scores[SHORT] -= 1)
             } else if length <= MAX_BYTES && length <= longest {
                 long_hits += 1;
-                table.find::<true, HAS_KEYS>(vectors, field, || scores[1] -= 1)
+                table.find::<true, HAS_KEYS>(vectors, field, || scores[LONG] -= 1)
             } else {
                 break;
             };
@@ -268,8 +271,9 @@ impl Shapes {
         run
     }
 
-    /// The shape of a record is that of its body. Its own length and that of its framing are a part
-    /// of its context, since the body holds neither.
+    /// Counts records from index `start` on, while they have known shapes. A record's shape is that
+    /// of its body. The lengths of the body and the framing go in its context, since the body holds
+    /// neither.
     pub fn count_records(
         &mut self,
         paths: &mut Paths,
@@ -364,21 +368,22 @@ impl Shapes {
     ) {
         let node = field.node;
         let bytes = &field.bytes[..field.length];
-        let place = (hash.0 >> (u64::BITS - SEEN_ONCE_ENTRIES.ilog2())) as usize;
+        let bucket = (hash.0 >> (u64::BITS - SEEN_ONCE_ENTRIES.ilog2())) as usize;
+        // These are the next 16 bits of the hash. The lowest is set, since 0 marks a free bucket.
         let fingerprint = (hash.0 >> 35) as u16 | 1;
-        // In a split by time, each window has new paths and needs new shapes. So only messages that
-        // are split get any. A shape for an inner message would be of use only until the outer one
-        // has its own, and leaving those out saves a tenth of the time.
+        // In a split by time, each window has new paths and needs new shapes. So only the messages
+        // that are split get shapes. A shape for an inner message would be of use only until the
+        // outer message has a shape, and not learning inner ones saves a tenth of the time.
         let is_worth_learning = !paths.plan.has_timeline() || paths.split_at(node).is_some();
         let mut cost = 1;
         if self.table.is_full() {
             self.misses_when_full += 1;
-            // Most shapes of a timeline are for windows that have passed, so it starts over at once.
+            // Most shapes of a timeline are for past windows, so its table is emptied at once.
             if self.misses_when_full == MISSES_WHEN_FULL || paths.plan.has_timeline() {
                 self.flush(&mut paths.tally);
             }
-        } else if is_worth_learning && self.seen_once[place] != fingerprint {
-            self.seen_once[place] = fingerprint;
+        } else if is_worth_learning && self.seen_once[bucket] != fingerprint {
+            self.seen_once[bucket] = fingerprint;
         } else if is_worth_learning {
             cost += LEARNING_COST;
             self.table

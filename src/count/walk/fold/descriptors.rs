@@ -44,7 +44,7 @@ impl Descriptors {
                 }
             };
             // A set uses up room even if it is not kept, which bounds the time spent on inflating.
-            // A tiny one is charged for the memory that it takes to list it.
+            // Each set is charged at least for its `Vec` and its hash.
             self.bytes += set.len().max(size_of::<Vec<u8>>() + size_of::<u128>());
             if is_read {
                 findings.descriptor_sets.push(set);

@@ -34,7 +34,7 @@ pub enum Entry<P: Probe> {
     Damage { holder: NodeId, rest: Unreadable },
     /// The payload of a field that carries descriptors.
     Descriptors(&'static EmbeddedSchema, Box<[u8]>),
-    /// The start of a message in which the input tells of its own recording.
+    /// The first bytes of a message that holds a self-report.
     SelfReport(Box<[u8]>),
     /// What the thread's watcher has seen since its last such entry.
     Watched(Seen<P>),
@@ -49,12 +49,13 @@ pub enum Entry<P: Probe> {
     },
     /// A message too large for a batch begins.
     Opened { node: NodeId, offset: u64, header: Header },
-    /// Whole fields of the innermost open message, whose headers have so many bytes. Inflating and
-    /// external data have changed their size by `growth`.
+    /// Whole fields of the innermost open message. `headers` is the sum of their header sizes.
+    /// Inflating and external data have changed their size by `growth` bytes.
     Fields { headers: u64, growth: i64 },
-    /// Whole records, which hold this many root messages and have grown in the same way.
+    /// Whole records, which hold this many root `messages`. `growth` is as for `Fields`.
     Records { messages: u64, growth: i64 },
-    /// The innermost open message is whole. The splitter's piece of this name explains the fields.
+    /// The innermost open message is complete. Its payload ends at `end`, and a group's end tag of
+    /// `end_tag` bytes follows. `is_text` says that it is a guess whose bytes were all plain text.
     Closed { end: u64, end_tag: u64, is_text: bool },
     /// The input ends at `end`, inside all the open messages.
     Cut { end: u64, tail: Unreadable },

@@ -1,4 +1,4 @@
-//! The limits on paths. They are applied in input order, so that they fall in the same place on any
+//! The limits on paths. They are applied in input order, so that they cut off the same paths on any
 //! number of threads.
 
 use crate::base::error::{Error, ErrorKind, Result};
@@ -16,11 +16,11 @@ const MAX_PATHS_WITH_WINDOW_FIELDS: usize = 60_000;
 const PATHS_BETWEEN_MEMORY_CHECKS: usize = 1 << 15;
 
 pub struct Limits {
-    /// The number of nodes beneath no guess, the root aside.
+    /// The number of nodes that are beneath no guess, without the root and the parts.
     certain_paths: usize,
-    /// The number of nodes beneath guesses that still stand.
+    /// The number of nodes beneath guesses that have not been refuted.
     guessed_paths: usize,
-    /// For each node that is or lies in a guess, the number of paths beneath it.
+    /// By node index: the number of paths beneath the node if it is or lies in a guess, else 0.
     descendants: Vec<u32>,
     /// An outermost guess with more paths than this beneath it is refuted, and shown as `bytes`.
     /// The allowance falls only if guesses would together pass the limit on paths.
@@ -42,6 +42,7 @@ fn refusal(excess: String) -> Error {
 
 impl Limits {
     pub fn new() -> Self {
+        // A tally starts with one node, its root.
         let descendants = vec![0];
         Self { certain_paths: 0, guessed_paths: 0, descendants, guess_allowance: MAX_GUESS_PATHS }
     }
@@ -91,7 +92,7 @@ impl Limits {
         Ok(Some(id))
     }
 
-    /// Makes `guess` opaque for good.
+    /// Refutes `guess`, so that it is never entered again and its paths no longer count.
     pub fn refute(&mut self, paths: &mut Paths, guess: NodeId) {
         if !paths.is_in_refuted_guess(guess) {
             self.add_to_guessed_paths(paths, guess, -(self.descendants[guess.index()] as i32));

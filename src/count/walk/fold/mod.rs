@@ -39,8 +39,8 @@ pub struct Fold<'p, P> {
     probe: P,
     limits: Limits,
     values: Values,
-    /// One copy of the text of each value. Nested splits repeat them, and a thread's own copy would
-    /// keep a page of that thread's heap from being freed.
+    /// Interns the text of split values. Nested splits repeat them, and keeping a thread's own copy
+    /// would keep a page of that thread's heap from being freed.
     texts: Shared<str>,
     descriptors: Descriptors,
     /// The number of inputs that have ended or been skipped.
@@ -54,10 +54,11 @@ pub struct Fold<'p, P> {
     tracker: Option<(Arc<SharedTracker>, usize)>,
     ledger: Option<SharedLedger>,
     report_reader: Option<Box<dyn ReportReader>>,
-    /// The messages of the current input that are too large for a batch and still open. Until one closes,
-    /// its `payload` is only what it has grown by.
+    /// The messages of the current input that are too large for a batch and still open. Until a
+    /// message closes, its `payload` holds only what inflating and external data have added.
     open: Vec<OpenMessage>,
-    /// Where the current input was cut short. It waits for the end, which may give a cause.
+    /// Where the current input was truncated. It is held until `Entry::Ended`, which may add the
+    /// decoder's error as the cause.
     cut: Option<Cut>,
 }
 
@@ -65,7 +66,7 @@ pub struct Fold<'p, P> {
 pub enum NodeOutcome {
     /// The node counts at the same path.
     Kept,
-    /// The node is a value that came after its split was full. These values have rows.
+    /// The node is a value that came after its split was full. The set is the values with rows.
     Overflowed(ValueSet),
     /// The node lies in a refuted guess, or in a window of time whose fields are left out.
     Dropped,
@@ -123,9 +124,9 @@ impl<'p, P: Probe> Fold<'p, P> {
         self.paths.tally[guess].votes.is_refuted
     }
 
-    /// What becomes of a node that was reached by `step`, and has been placed at `place`.
-    pub fn outcome_of(&self, step: &Step, place: Option<NodeId>) -> NodeOutcome {
-        match place.map(|id| &self.paths.tally[id]) {
+    /// What becomes of a thread's node that was reached by `step`, and counts at `target` here.
+    pub fn outcome_of(&self, step: &Step, target: Option<NodeId>) -> NodeOutcome {
+        match target.map(|id| &self.paths.tally[id]) {
             None => NodeOutcome::Dropped,
             Some(node) if node.step == *step => NodeOutcome::Kept,
             Some(node) => NodeOutcome::Overflowed(self.values.with_rows(node.parent)),
@@ -137,11 +138,11 @@ impl<'p, P: Probe> Fold<'p, P> {
         let findings = &mut self.paths.tally.findings;
         match entry {
             Entry::Path { parent, step } => {
-                let place = match placement.of(parent) {
+                let target = match placement.of(parent) {
                     Some(placed_parent) => self.child(placed_parent, step)?,
                     None => None,
                 };
-                placement.push(parent, place);
+                placement.push(parent, target);
             }
             Entry::Refuted(guess) => {
                 if let Some(guess) = placement.of(guess) {
@@ -205,8 +206,9 @@ impl<'p, P: Probe> Fold<'p, P> {
         Ok(())
     }
 
-    /// The node of the merged tally at which a child of `parent` counts, if it counts. A value that
-    /// comes after its split is full counts at another's, usually `(other)`.
+    /// The node of the merged tally at which a child of `parent` counts, or `None` if it is
+    /// dropped. A value that comes after its split is full counts under another value, usually
+    /// `(other)`.
     fn child(&mut self, parent: NodeId, step: Step) -> Result<Option<NodeId>> {
         if let Some(known) = self.paths.tally.find(parent, &step) {
             return Ok(Some(known));
@@ -237,7 +239,7 @@ impl<'p, P: Probe> Fold<'p, P> {
     /// Takes the innermost open message off the stack, and shows it to the probe.
     fn pop(&mut self, end: u64, end_tag: u64, is_cut: bool) -> Option<OpenMessage> {
         let mut message = self.open.pop()?;
-        // So far `payload` is only the growth, which the message around it shares.
+        // So far `payload` is only the growth, by which the parent message grows too.
         if let Some(parent) = self.open.last_mut() {
             parent.payload = parent.payload.wrapping_add(message.payload);
         }
@@ -275,7 +277,7 @@ impl<'p, P: Probe> Fold<'p, P> {
         });
     }
 
-    /// Gives the ids of the input that has ended their names.
+    /// Names the split values that were counted by id in the input that has just ended.
     fn name_ids(&mut self) {
         let Some((shared, earlier_nodes)) = self.tracker.take() else { return };
         for id in self.paths.tally.ids_from(earlier_nodes) {
