@@ -1,5 +1,5 @@
-//! A document as Markdown that is fit for a pull-request comment. Text from the input stands only
-//! in code spans.
+//! A document as Markdown for a pull-request comment. Text from the input appears only in code
+//! spans, so that it cannot act as markup.
 
 use std::io::{self, Write};
 
@@ -60,7 +60,7 @@ fn write_block(block: Block, rendering: &Rendering, out: &mut dyn Write) -> io::
 }
 
 fn write_table(table: Table, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
-    // The rows of a table for people come from a list, so their number is known.
+    // Every table that is written as Markdown has an iterator with an exact size hint.
     let (row_count, _) = table.rows.size_hint();
     if let Some(conclusion) = &table.conclusion {
         writeln!(out, "\n{}", inline(conclusion))?;
@@ -69,6 +69,7 @@ fn write_table(table: Table, rendering: &Rendering, out: &mut dyn Write) -> io::
         }
     }
     write_headings(&table.columns, out)?;
+    // A limit of 0 asks for all rows.
     let mut room = if rendering.rows == Some(0) { usize::MAX } else { table.max_bytes };
     for (index, row) in table.rows.enumerate() {
         let line = table_line(&table.columns, &row);
@@ -85,9 +86,9 @@ fn write_table(table: Table, rendering: &Rendering, out: &mut dyn Write) -> io::
 
 fn write_headings(columns: &[Column], out: &mut dyn Write) -> io::Result<()> {
     let mut headings = String::from("|");
-    let mut rules = String::from("|");
+    let mut alignments = String::from("|");
     for column in columns {
-        rules += match column.kind {
+        alignments += match column.kind {
             ColumnKind::Bar => continue,
             ColumnKind::Figure => "--:|",
             ColumnKind::Name | ColumnKind::Detail => ":--|",
@@ -98,7 +99,7 @@ fn write_headings(columns: &[Column], out: &mut dyn Write) -> io::Result<()> {
         }
         headings += &format!(" {heading} |");
     }
-    writeln!(out, "\n{headings}\n{rules}")
+    writeln!(out, "\n{headings}\n{alignments}")
 }
 
 fn table_line(columns: &[Column], cells: &[Text]) -> String {
@@ -115,7 +116,7 @@ fn inline(text: &Text) -> String {
     let mut markdown = String::new();
     for span in &text.spans {
         markdown += &match span {
-            // A tilde on two lines could strike through what lies between.
+            // Markdown could take two tildes, as in `~1 kB` and `~2 kB`, for a strikethrough.
             Span::Words(words) => words.replace('~', "\\~"),
             Span::Stressed(words) => format!("**{words}**"),
             Span::Quote(input) => code(input),
@@ -126,7 +127,7 @@ fn inline(text: &Text) -> String {
     markdown
 }
 
-/// A code span that `input` can neither end nor break a table cell with.
+/// `input` as a code span. Backticks and pipes are escaped, as they would end the span or cell.
 fn code(input: &str) -> String {
     let inert = text::escape(&text::printable(input), |character| matches!(character, '`' | '|'));
     format!("`{inert}`")

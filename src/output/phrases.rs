@@ -41,11 +41,11 @@ pub fn totals(profile: &Profile) -> String {
 pub fn pace(profile: &Profile) -> Option<String> {
     let trace = profile.trace.as_ref()?;
     let mut pace = format!("over {}", units::duration(trace.nanos?));
-    if let Some(count) = trace.covered_nanos {
+    if let Some(nanos) = trace.covered_nanos {
         let traces = profile.files.iter().filter(|file| file.recording.is_some());
         let bytes = traces.map(|file| u128::from(file.total_bytes)).sum();
-        let rate = Units { count, are_nanos: true }.share_of(bytes);
-        pace += &format!(" at {}/s", units::size(rate));
+        let bytes_per_second = Units { count: nanos, are_nanos: true }.share_of(bytes);
+        pace += &format!(" at {}/s", units::size(bytes_per_second));
     }
     Some(pace)
 }

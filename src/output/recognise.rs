@@ -1,7 +1,7 @@
-//! Telling a file that this program wrote from one that a user could not make again.
+//! Recognising files that this program wrote, which are safe to overwrite.
 //!
-//! Only a marker decides, never a heading that a person might write too. A tree and a CSV file
-//! have no room for one, and so are never taken for this program's.
+//! Only a marker decides, never a heading that a person might write too. The tree and CSV formats
+//! have no marker, and so are never recognised.
 
 use std::io::{self, Read};
 
@@ -14,8 +14,8 @@ use crate::input::syntax::Syntax;
 
 const HEAD_BYTES: u64 = 4096;
 
-/// Every release begins a JSON report with these keys, in this order. That is its marker, so that
-/// a baseline that an earlier release saved can be saved again.
+/// A JSON report has no `generator` key. It is recognised by beginning with these keys in this
+/// order, as it does in every release, so that an old baseline can be overwritten too.
 const REPORT_KEYS: [&str; 5] = ["version", "root", "messages", "input_bytes", "total_bytes"];
 
 /// Whether `file` has the marker of a result of this program. Such a file can be made again, so a
@@ -53,7 +53,7 @@ fn is_own_json(start: &str) -> bool {
     first_keys.eq(REPORT_KEYS)
 }
 
-/// Whether the first marker is the last line. Anything after it is notes that a person has added.
+/// Whether the first marker is the last line. If not, a person has added notes, which must be kept.
 fn ends_as_own_markdown(file: impl Read) -> io::Result<bool> {
     let mut bytes = Vec::new();
     file.take(MAX_INFLATED_BYTES as u64).read_to_end(&mut bytes)?;
@@ -62,8 +62,8 @@ fn ends_as_own_markdown(file: impl Read) -> io::Result<bool> {
     Ok(from_first_marker.count() == 1)
 }
 
-/// The names of a pprof's sample types lie at its end, so all of it must be read. A file that does
-/// not begin with enough sample types is spared that.
+/// Whether `plain` is an uncompressed pprof of sizes. The names of its sample types lie at its end,
+/// so all of it is read, but only if it begins with enough sample types.
 fn is_size_pprof(mut plain: impl Read) -> io::Result<bool> {
     let mut bytes = Vec::new();
     plain.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)?;

@@ -38,7 +38,8 @@ pub struct Rendering<'w> {
     pub terminal: Terminal,
     /// How settings are spelled in warnings and hints.
     pub wording: &'w dyn Wording,
-    /// The start of a command that repeats the run. A tree then ends with that and its best hint.
+    /// The start of a command that repeats the run. If set, a tree ends with that command followed
+    /// by the settings of the best next step.
     pub rerun: Option<String>,
     /// Warnings of the front end's own, which the result then carries too.
     pub more_warnings: Vec<Remark>,
@@ -114,17 +115,17 @@ impl fmt::Debug for Rendering<'_> {
 
 /// The result of a command, which can be written in several formats.
 pub trait Render {
-    /// The formats that it has. The first is the one for a file whose name asks for none.
+    /// The supported formats. The first is the default for a file whose name implies no format.
     const FORMATS: &'static [Format];
 
     /// What it has to say besides its figures.
     fn remarks(&self) -> &Remarks;
 
-    /// Its warnings, with those that concern `rendering`. It is an error if it cannot be rendered so.
+    /// Its warnings, including those about `rendering`. Fails if it cannot be rendered that way.
     fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
         rendering.common_warnings(self)
     }
 
-    /// Writes it to `out`, in many small pieces.
+    /// Writes it to `out`. There are many small writes, so `out` should be buffered.
     fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()>;
 }

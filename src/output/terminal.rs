@@ -18,15 +18,15 @@ use crate::base::text::printable;
 const TITLE: &str = "Size of ";
 /// A title that would be longer than this takes two lines.
 const MAX_TITLE_BYTES: usize = 78;
-/// The column of names is at least this wide, however narrow the terminal. An indent always leaves
-/// a name half of this.
+/// The column of names is at least this wide, however narrow the terminal. Indents are capped so
+/// that at least half of this width is left for the name.
 const MIN_NAME_WIDTH: usize = 16;
 /// The lines of the window that the typed command and the next prompt take.
 const OTHER_LINES: usize = 2;
 
 impl Terminal {
-    /// `sentence` in lines that fit the window. A flag keeps its value and a quotation stays whole,
-    /// so that they can be copied.
+    /// `sentence` wrapped to the window's width. No line breaks between a flag and its value, or
+    /// inside quotes, so that they can be copied.
     pub fn wrapped(&self, sentence: &str) -> String {
         let Some(columns) = self.columns else { return sentence.to_owned() };
         let mut lines = Vec::<String>::new();
@@ -63,9 +63,9 @@ fn unbreakable_phrases(sentence: &str) -> Vec<String> {
     phrases
 }
 
-/// Writes the document that `build` makes, with as many rows as fit the window. How many lines the
-/// title and the notes take is not known beforehand, so this writes trials with fewer and fewer
-/// rows.
+/// Writes the document that `build` makes, with as many rows as fit the window. The height of the
+/// title and the notes is not known beforehand, so this renders into a buffer with fewer and fewer
+/// rows until the text fits.
 pub fn write_fitting<'r>(
     build: impl Fn(Space) -> Document<'r>,
     warnings: &[String],
@@ -127,7 +127,7 @@ pub fn write(
     printer.next_steps(&document.next_steps, rendering)
 }
 
-/// `text` without its colour. Only a list has line breaks.
+/// `text` without its colour. It has line breaks only between the items of a list.
 pub fn plain_text(text: &Text) -> String {
     let mut plain = String::new();
     for span in &text.spans {
@@ -141,7 +141,7 @@ pub fn plain_text(text: &Text) -> String {
     plain
 }
 
-/// A cell of a grid. All are kept until the widths of the columns are known, so they are small.
+/// A cell of a grid. Its fields are compact, since all cells are kept until the widths are known.
 struct GridCell {
     text: Box<str>,
     width: u32,
@@ -289,7 +289,7 @@ impl Printer<'_> {
     }
 }
 
-/// `text` cut to `width`. Its middle goes, since like names differ at their start or their end.
+/// `text` cut to `width`. The middle is dropped, since similar names differ at their start or end.
 fn shortened(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();

@@ -29,8 +29,7 @@ pub fn size(bytes: u64) -> String {
 
 /// `2.05 s`, or `0.0412 s`, with at least three significant digits down to a microsecond.
 pub fn duration(nanos: u64) -> String {
-    // A second has ten digits of nanoseconds and gets two decimal places. Each digit fewer adds
-    // one.
+    // 1 s is ten digits of nanoseconds and gets 12 - 10 = 2 decimal places. 0.1 s gets 3.
     let digits = nanos.to_string().len();
     let places = 12_usize.saturating_sub(digits).min(6);
     format!("{:.places$} s", crate::input::recording::seconds(nanos))
@@ -73,7 +72,7 @@ pub fn fraction(part: u64, whole: u64) -> f64 {
     if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
 }
 
-/// At most five characters. Only all is `100%`, and only nothing is `0%`.
+/// A percentage. It is never rounded up to `100%` or down to `0%`.
 pub fn share(part: u64, whole: u64) -> String {
     let percent = 100.0 * fraction(part, whole);
     if part == 0 {

@@ -14,14 +14,14 @@ use crate::profile::{Numbered, PathData, PathTree, Profile, ROOT, Relation, RowI
 
 /// By default, a tree that is longer than this has its small rows closed.
 const COMFORTABLE_LINES: usize = 60;
-/// A row is small if it weighs less than the whole divided by this.
+/// A row is small if its importance is less than the total divided by this.
 const SMALL_ROW_DIVISOR: u64 = 100;
-/// A tree that is longer than this even with its small rows closed keeps only its heaviest rows.
-/// With a diff's files, a title and notes, a result then stays under 300 lines.
+/// A tree that is longer than this even with its small rows closed keeps only its most important
+/// rows. With a diff's files, a title and notes, a result then stays under 300 lines.
 pub const MAX_LINES: usize = 240;
 /// This many rows of the top level are shown even in a window that has no room.
 const MIN_TOP_LEVEL_ROWS: usize = 3;
-/// This many windows of time are shown by default, since gaps between them would hide their shape.
+/// This many windows of time are shown by default. It is high, since gaps would distort a timeline.
 pub const DEFAULT_WINDOWS: usize = 120;
 
 /// A tree whose rows can be ranked: a profile by size, or a diff by change. Siblings come in that order.
@@ -33,7 +33,7 @@ pub trait Weighed {
     /// How much `row` matters, in bytes. It is `None` for a row of a diff in which nothing changed.
     fn importance(&self, row: RowId) -> Option<u64>;
 
-    /// Whether `row` is a window of time. Those are shown in their own order.
+    /// Whether `row` is a window of time. Windows are shown in order of time, and not of size.
     fn is_window(&self, row: RowId) -> bool;
 }
 
@@ -115,7 +115,7 @@ impl Line {
     }
 }
 
-/// A tree, and how its rows stand to the focus.
+/// A tree, with the relation of each row to the focus pattern.
 struct FocusedTree<'t, W> {
     weighed: &'t W,
     relations: Vec<Relation>,
@@ -144,13 +144,13 @@ impl ChildCount {
     }
 }
 
-/// A row that [`View::fitting`] may show next. The greatest goes first, so the order of these fields
-/// matters.
+/// A row that [`View::fitting`] may show next. Candidates are taken from a max-heap, and the
+/// derived `Ord` compares these fields in the order of their declaration.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
     /// Whether it is shown even if there is no room.
     is_needed: bool,
-    weight: u64,
+    importance: u64,
     rank_among_siblings: Reverse<usize>,
     row: RowId,
 }
@@ -161,7 +161,7 @@ impl<'t, W: Weighed> FocusedTree<'t, W> {
         Self { weighed, relations, is_for_people: true }
     }
 
-    fn weight(&self, row: RowId) -> u64 {
+    fn importance(&self, row: RowId) -> u64 {
         self.weighed.importance(row).unwrap_or(0)
     }
 
@@ -173,12 +173,13 @@ impl<'t, W: Weighed> FocusedTree<'t, W> {
         self.weighed.tree().children(row).filter(is_wanted)
     }
 
-    /// Shows as many rows a level as `rendering` asks for, and closes the rows that weigh less than
-    /// `close_below`.
+    /// Shows as many rows at each level as `rendering` asks for, and closes the rows whose
+    /// importance is under `close_below`. A value of 0 closes none.
     fn limited(&self, rendering: &Rendering, close_below: u64) -> View {
         View::new(self, |row| {
             let mut children = Vec::from_iter(self.children(row));
-            if row != ROOT && self.weight(row) < close_below && self.relations[row].is_covered() {
+            let is_small = self.importance(row) < close_below;
+            if row != ROOT && is_small && self.relations[row].is_covered() {
                 return ChosenChildren { shown: Vec::new(), rest: children };
             }
             let limit = if self.is_for_people {
@@ -191,18 +192,19 @@ impl<'t, W: Weighed> FocusedTree<'t, W> {
         })
     }
 
-    /// For each row, the greatest weight at or beneath it that the focus covers. So a row above the
-    /// matches of a focus weighs as much as the heaviest match.
-    fn weights(&self) -> Vec<u64> {
+    /// For each row, the importance by which it is ranked. A row above the matches of a focus takes
+    /// that of the most important match beneath it.
+    fn importances(&self) -> Vec<u64> {
         let tree = self.weighed.tree();
-        let mut weights = vec![0; tree.len()];
+        let mut importances = vec![0; tree.len()];
         for row in tree.ids().rev() {
             if self.relations[row].is_covered() {
-                weights[row] = self.weight(row);
+                importances[row] = self.importance(row);
             }
-            weights[tree[row].parent] = weights[tree[row].parent].max(weights[row]);
+            let parent = tree[row].parent;
+            importances[parent] = importances[parent].max(importances[row]);
         }
-        weights
+        importances
     }
 }
 
@@ -229,7 +231,7 @@ impl View {
             None => tree.children(ROOT).collect(),
         };
         let whole =
-            outermost.into_iter().map(|row| focused.weight(row)).fold(0, u64::saturating_add);
+            outermost.into_iter().map(|row| focused.importance(row)).fold(0, u64::saturating_add);
         let view = focused.limited(rendering, whole / SMALL_ROW_DIVISOR);
         if view.lines.len() <= MAX_LINES {
             view
@@ -244,23 +246,24 @@ impl View {
         focused.limited(rendering, 0)
     }
 
-    /// The top level, and then the heaviest rows, as far as they fit in `room` lines.
+    /// The top level, and then the most important rows, as far as they fit in `room` lines.
     pub fn fitting(weighed: &impl Weighed, rendering: &Rendering, room: usize) -> Self {
         let focused = FocusedTree::new(weighed, rendering);
         let tree = weighed.tree();
-        let weights = focused.weights();
+        let importances = focused.importances();
         let mut is_shown = vec![false; tree.len()];
         let mut counts = vec![ChildCount::default(); tree.len()];
         // One line may be needed for the rest of the top level.
         let top_level_rows = room.saturating_sub(1).clamp(MIN_TOP_LEVEL_ROWS, DEFAULT_ROWS);
         let mut used = 0;
-        let root =
-            Candidate { is_needed: true, weight: 0, rank_among_siblings: Reverse(0), row: ROOT };
+        let rank_among_siblings = Reverse(0);
+        let root = Candidate { is_needed: true, importance: 0, rank_among_siblings, row: ROOT };
         let mut candidates = BinaryHeap::from([root]);
         while let Some(Candidate { is_needed, row, .. }) = candidates.pop() {
             if row != ROOT {
                 let siblings = &mut counts[tree[row].parent];
                 let with_row = ChildCount { shown: siblings.shown + 1, ..*siblings };
+                // This is 0 for the last hidden sibling, which replaces the line `(1 more)`.
                 let more_lines = with_row.lines() - siblings.lines();
                 if !is_needed && more_lines > 0 && used + more_lines > room {
                     continue;
@@ -272,7 +275,7 @@ impl View {
             for (rank, child) in focused.children(row).enumerate() {
                 candidates.push(Candidate {
                     is_needed: row == ROOT && rank < top_level_rows,
-                    weight: weights[child],
+                    importance: importances[child],
                     rank_among_siblings: Reverse(rank),
                     row: child,
                 });

@@ -28,7 +28,7 @@ impl<'p> NamedTally<'p> {
         let (mut rows, node_rows) = naming::name(&mut paths.tally, &resolved);
         set_keys(&mut rows, &node_rows, &paths);
         let findings = &paths.tally.findings;
-        // A fault in an archive is listed as an input without bytes, which is no file.
+        // A fault in an archive is recorded as an input with no bytes. Leave such entries out.
         let mut files = findings.inputs.clone();
         files.retain(|file| file.messages > 0 || file.input_bytes > 0);
         files.sort();
@@ -49,7 +49,7 @@ impl<'p> NamedTally<'p> {
         profile.remarks.data_files.clone_from(&findings.data_paths);
         profile.remarks.damage_count = findings.damage_count;
         for damage in &findings.damage {
-            // The message that holds the damage may have no row. The nearest above it then stands in.
+            // If the damaged message has no row, use its nearest ancestor that has one.
             let holder =
                 paths.tally.upwards(damage.holder).find_map(|node| node_rows.get(node.index()));
             profile.remarks.damage.push(Damage {
@@ -65,7 +65,7 @@ impl<'p> NamedTally<'p> {
         named
     }
 
-    /// The row that `node` counts in, unless nothing was counted there or it lies in an opaque row.
+    /// The row that `node` counts in, or `None` if it counted nothing or lies in an opaque row.
     pub fn row_of(&self, node: NodeId) -> Option<RowId> {
         self.node_rows.get(node.index())
     }
@@ -86,7 +86,7 @@ impl<'p> NamedTally<'p> {
     }
 }
 
-/// Tells each row that is a value which key of the options it belongs to.
+/// Sets `key` in each row that is a value of a requested split: its key's index in `options.by`.
 fn set_keys(rows: &mut PathTree<PathData>, node_rows: &RowMap, paths: &Paths) {
     let plan = paths.plan;
     let mut kinds = Shared::new();
@@ -103,8 +103,8 @@ fn set_keys(rows: &mut PathTree<PathData>, node_rows: &RowMap, paths: &Paths) {
     }
 }
 
-/// The type that all `files` and all their records have. Files that are not protobuf are left aside,
-/// and so are empty ones that have no type.
+/// The root type of all `files` and all their records, or `None` if they differ. Files that are not
+/// protobuf are ignored, and so are empty ones that have no type.
 fn common_type<'f>(files: &'f [FileFacts], rows: &PathTree<PathData>) -> Option<&'f str> {
     let mut deciding = files.iter().filter(|file| file.root.is_some() || file.has_content());
     let first = deciding.next()?.root.as_deref()?;
@@ -116,9 +116,9 @@ fn common_type<'f>(files: &'f [FileFacts], rows: &PathTree<PathData>) -> Option<
     if files_differ || rows.iter().any(has_other_type) { None } else { Some(first) }
 }
 
-/// The cost that is worth measuring, if the rows hold more bytes than the inputs as stored, and
-/// external data cannot be the reason. Compressed fields have no codec in `findings`, and are taken
-/// for gzip.
+/// The codec to suggest for measuring costs, if something was stored compressed. That shows as more
+/// bytes in the rows than in the inputs, unless external data could explain it. Compressed fields
+/// record no codec in `findings`, so gzip is the default.
 fn codec_found(rows: &PathTree<PathData>, findings: &Findings, plan: &Plan) -> Option<Cost> {
     let counts_external_data = plan.options.external && findings.external.bytes > 0;
     if rows[ROOT].bytes <= findings.input_bytes() || counts_external_data {

@@ -7,11 +7,11 @@ use super::{ROOT, Row, RowId};
 use crate::count::cost::PARTS_PER_BYTE;
 use crate::count::tally::{Extra, NodeId, Step, Tally};
 
-/// Sets the compressed bytes of `rows`, in which each comes after its parent and siblings lie
-/// together. Each row is within a byte of its cost, and rounding never breaks a sum.
+/// Sets the compressed bytes of `rows`. Each row must come after its parent, and siblings must be
+/// adjacent. Each result is within a byte of the exact cost, and rounding never breaks a sum.
 pub fn apportion(rows: &mut [Row], tally: &Tally, node_rows: &RowMap) {
     let mut own = own_costs(rows.len(), tally, node_rows);
-    // The loop adds the cost of each row to that of its parent.
+    // After the loop, each row's cost includes those of all its descendants.
     let mut costs = own.clone();
     for id in (1..rows.len()).rev() {
         // The sum saturates, since a model may state any length for its external data.
@@ -45,7 +45,8 @@ fn own_costs(row_count: usize, tally: &Tally, node_rows: &RowMap) -> Vec<u64> {
     // This is the row that each node so far has been charged to.
     let mut charged_rows = Vec::<RowId>::new();
     for id in tally.ids() {
-        // A node without a row was cut short and so is damage, or else lies in an opaque row.
+        // A node has no row if it was cut short, and is then charged to the `(damaged)` beside it.
+        // Or it lies in an opaque row, and is then charged to the same row as its parent.
         let row = row_of(id).unwrap_or_else(|| {
             let parent = tally[id].parent;
             let damaged = tally.find(parent, &Step::Extra(Extra::Damaged));

@@ -1,4 +1,4 @@
-//! Taking a profile that is split by file apart.
+//! Extracting or dropping single files of a profile that is split by file.
 
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ impl FileRows<'_> {
         candidates.iter().copied().find(has_type).or(candidates.first().copied())
     }
 
-    /// What `file` would give alone.
+    /// The profile that `file` would have if it were the only input.
     pub fn profile_of(&self, file: &FileFacts) -> Profile {
         let whole = self.profile;
         let rows = match self.of(file) {
@@ -74,8 +74,8 @@ impl Profile {
         FileRows { profile: self, by_name }
     }
 
-    /// Drops the files that `is_kept` refuses from a profile that is split by file. The figures
-    /// of its root messages other than their count are lost.
+    /// Drops the files for which `is_kept` is false from a profile that is split by file. The min,
+    /// median and max of the root messages are lost, and only their count is kept.
     pub(crate) fn retain_files(&mut self, is_kept: impl Fn(&FileFacts) -> bool) {
         let file_rows = self.file_rows();
         let dropped = self.files.iter().filter(|file| !is_kept(file));
@@ -83,8 +83,9 @@ impl Profile {
         for id in dropped {
             let sizes = self.rows[id].sizes();
             let is_protobuf = self.rows[id].parent == ROOT;
-            // The file's row is emptied, and those above it shrink. The parent may be the root,
-            // which must shrink only once. The root's count is of messages alone.
+            // Subtract the file from its own row and those above it. The set keeps the root from
+            // shrinking twice if it is the parent. Files that are not protobuf are not in its
+            // count.
             for above in AHashSet::from([id, self.rows[id].parent, ROOT]) {
                 let row = &mut self.rows[above];
                 row.bytes = row.bytes.saturating_sub(sizes.bytes);
@@ -96,6 +97,7 @@ impl Profile {
         }
         let count = self.rows[ROOT].count;
         self.rows[ROOT].payloads = Histogram::known_by(Figures { count, ..Figures::default() });
+        // This also removes the rows that are now empty.
         self.rows.arrange_by_size();
         Arc::make_mut(&mut self.files).retain(is_kept);
         self.trace = TraceSummary::of(&self.files);

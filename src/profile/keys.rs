@@ -5,8 +5,8 @@ use crate::count::dialect::Dialect;
 use crate::count::plan::{KeyWord, named_keys};
 
 impl Profile {
-    /// The keys that these inputs could be split by, each with what it splits: the words of their
-    /// formats, and a field that names their largest messages.
+    /// The keys that these inputs could be split by, each with a description: the named keys of
+    /// their formats, `file` if there are several, and any field that names their largest messages.
     pub fn keys(&self) -> Vec<(String, String)> {
         let dialects = self.files.iter().filter_map(|file| Dialect::of_root(file.root.as_deref()?));
         let formats = ahash::AHashSet::from_iter(dialects.map(|dialect| dialect.noun));

@@ -54,7 +54,7 @@ use crate::input::{ArchiveFacts, FileFacts};
 #[derive(Debug, Clone)]
 pub struct Profile {
     pub(crate) root_type: Option<Arc<str>>,
-    /// Siblings come largest first.
+    /// The rows are in depth-first order, and siblings come largest first.
     pub(crate) rows: PathTree<PathData>,
     pub(crate) input_bytes: u64,
     /// The inputs, sorted by name.
@@ -66,17 +66,18 @@ pub struct Profile {
     pub(crate) baseline_rules: Option<BaselineRules>,
     pub(crate) trace: Option<TraceSummary>,
     pub(crate) options: PathOptions,
-    /// The keys that have a table of values. They are those of the options, except in an old JSON
-    /// report with several keys. That does not say which value belongs to which key, so one name
-    /// stands for them all.
+    /// The keys that have a table of values, normally those of `options.by`. An old JSON report
+    /// with several keys does not say which value belongs to which, so it has one name for them
+    /// all.
     pub(crate) key_names: Vec<String>,
-    /// Whether any message refers to external data, be that counted or not.
+    /// Whether any message refers to external data, even if that data is not counted.
     pub(crate) has_external_data: bool,
     /// How the compressed bytes of the rows were measured. Without it, they are all 0.
     pub(crate) cost: Option<CostBasis>,
-    /// The cost that is worth measuring, if an input or a part of one is stored compressed.
+    /// The codec to suggest for measuring costs, if all or part of an input is stored compressed.
     pub(crate) codec_found: Option<Cost>,
     pub(crate) remarks: Remarks,
+    /// The largest single occurrences, if they were asked for.
     pub(crate) largest: Option<Vec<Outlier>>,
     /// For one side of a diff: a type that suits the input better than the one that it was read as.
     pub(crate) better_root_type: Option<Arc<str>>,
@@ -87,7 +88,7 @@ pub struct Profile {
     pub(crate) is_partial: bool,
     /// Whether the rows have every size that occurred, and not only their least, median and most.
     pub(crate) has_histograms: bool,
-    /// Whether `remarks` only quotes what an earlier run said, so that none of it is about this one.
+    /// Whether `remarks` all come from an earlier run, so that none is about this one.
     pub(crate) has_past_remarks: bool,
     /// What it was made from, if it is to be saved or merged.
     pub(crate) counts: Option<Arc<Counts>>,
@@ -101,13 +102,13 @@ pub struct SuggestedKey {
     pub bytes: u64,
 }
 
-/// The counts from before guesses were settled, which alone can be saved and merged exactly.
+/// The raw counts, from before guesses were decided. Only these can be saved and merged exactly.
 pub struct Counts {
     pub plan: Plan,
     pub tally: Tally,
 }
 
-// The plan holds a whole schema, which would drown the profile.
+// The plan holds a whole schema, which would swamp the debug output of a profile.
 impl fmt::Debug for Counts {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Counts").finish_non_exhaustive()

@@ -18,18 +18,18 @@ use crate::base::wire::{self, Tag};
 use crate::count::tally::{Histogram, NodeId, NodeSizes, SizeTable, Step, Tally};
 use crate::schema::{Definitions, Kind, MessageId, Scalar};
 
-/// The most fields whose label and kind are kept for reuse. An input with more fields than this
-/// hardly repeats them.
+/// The most entries in the cache `Namer::fields`. An input with more distinct fields than this
+/// rarely repeats them, so a larger cache would not help.
 const MAX_SHARED_FIELDS: usize = 20_000;
 
 struct Namer<'a> {
     tally: &'a Tally,
     resolved: &'a Resolved,
     sizes: SizeTable,
-    /// Every node that counts, but the root.
+    /// The children of each node, except those that lie beneath an opaque node.
     siblings: Siblings<NodeId>,
     kinds: Shared<PathKind>,
-    /// The label and the kind of each field so far, which all its rows share.
+    /// A cache of each field's label and kind, which all its rows share.
     fields: AHashMap<FieldUse, (Label, Arc<PathKind>)>,
 }
 
@@ -110,8 +110,8 @@ fn sum_root_messages(rows: &mut PathTree<PathData>) {
     }
 }
 
-/// Gives a file that holds several types one row, which has no type. The `top_level` rows are in
-/// order of their labels.
+/// Merges the rows of a file that holds several types into one row, which has no type. `top_level`
+/// must be sorted by label, so that the rows of one file are adjacent.
 fn join_types_of_files(top_level: &mut Vec<NamedNodes>) {
     top_level.dedup_by(|later, kept| {
         let is_same_file = later.label == kept.label
@@ -165,29 +165,31 @@ impl<'a> Namer<'a> {
         namer
     }
 
-    /// The root row, and the parts that are merged into it, so that their fields are the top level.
-    /// None is merged if each part has a row of its own, as files and types do.
+    /// Returns the root row, and the parts that are merged into it so that their fields become the
+    /// top level. None is merged if there are several types or a split by file: each part then gets
+    /// a row.
     fn root(&self) -> (PathData, Vec<NodeId>) {
-        // An empty input that has no type takes that of the others.
+        // Empty parts with no type go last, so that `parts[0]` gives the root its type.
         let (empty, filled): (Vec<_>, Vec<_>) = self
             .tally
             .parts()
             .partition(|&(id, part)| part.type_name.is_none() && self.children(id).is_empty());
-        let have_rows = filled.len() > 1 || self.tally.parts().any(|(_, part)| part.file.is_some());
+        let parts_have_rows =
+            filled.len() > 1 || self.tally.parts().any(|(_, part)| part.file.is_some());
         let parts = Vec::from_iter(filled.into_iter().chain(empty).map(|(id, _)| id));
         let NodeSizes { payloads, child_headers, .. } = self.sizes.sum(parts.iter().copied());
         let mut root = PathData::empty(PathKind::of_several_roots());
         root.count = payloads.count();
         root.payloads = payloads;
-        if have_rows || parts.is_empty() {
+        if parts_have_rows || parts.is_empty() {
             return (root, Vec::new());
         }
         (PathData { kind: self.kind_of_part(parts[0]).into(), child_headers, ..root }, parts)
     }
 
     /// The rows beneath the `parent` row, which was made of `nodes`. Children that have the same
-    /// label, type and content become one row. A part has a row even if nothing was counted in it,
-    /// but only if `parts_have_rows`.
+    /// label, type and content become one row. Parts are left out unless `parts_have_rows`, and
+    /// otherwise get a row even if nothing was counted in them.
     fn children_of(
         &mut self,
         nodes: &[NodeId],
@@ -214,7 +216,7 @@ impl<'a> Namer<'a> {
         named
     }
 
-    /// The rows beneath that of a `file` which has these `parts`.
+    /// The children of a `file` that holds several types: one row for each of its `parts`.
     fn types_of_file(&mut self, parts: &[NodeId], file: &PathData) -> Vec<NamedNodes> {
         let mut rows = Vec::new();
         for &id in parts {

@@ -29,7 +29,8 @@ impl Profile {
         remark!["; a value needs its key, such as ", Remark::join(settings, " or ")]
     }
 
-    /// The rows that the first value in `pattern` would lie in, if no key has given them values.
+    /// The rows that a key would have to split for `pattern` to match: for `item["a"]`, the row
+    /// `item`. It is empty if the pattern has no value, or the profile is already split by a field.
     fn unsplit_messages(&self, pattern: &Pattern) -> Vec<RowId> {
         let Some(start) = pattern.before_first_value() else { return Vec::new() };
         if self.options.field_keys().next().is_some() {
@@ -45,8 +46,8 @@ impl Profile {
     }
 }
 
-/// The named keys that split the messages with these `type_names`. If there are none, it is the key
-/// for the one of their `fields` that is most likely to name a message.
+/// The keys to suggest for splitting messages of these `type_names`: the named keys that apply, or
+/// else `Type.field` for whichever of their `fields` is most likely to hold a name.
 pub(super) fn keys_to_split<'f>(
     type_names: &[&str],
     fields: impl Iterator<Item = &'f Arc<Field>>,

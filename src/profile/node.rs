@@ -37,7 +37,8 @@ impl<'p> Node<'p> {
         self.row().is_value()
     }
 
-    /// The number of the field, also for a value of its split. Bytes that are no field have none.
+    /// The field number, which for a value is that of the split field. Bytes that are no field,
+    /// such as `(framing)`, have none.
     pub fn number(self) -> Option<u32> {
         let mut upwards = std::iter::successors(Some(self), |node| node.parent());
         upwards.find(|node| !node.is_value())?.row().number()

@@ -12,9 +12,10 @@ pub struct Outlier {
     /// The line on which that message begins, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u64>,
-    /// The label of that message, unless it is the only one.
+    /// The label of that root message, unless the input has only one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub record_label: Option<String>,
+    /// Where it begins. `offset_in` says what this is an offset in.
     pub offset: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offset_in: Option<OffsetIn>,
@@ -23,8 +24,9 @@ pub struct Outlier {
     /// If it lies in a map: the path with each key in place of its index.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keyed_path: Option<String>,
+    /// A text that identifies it, such as its name or its key in a map.
     pub label: Option<String>,
-    /// If the label is a string's start or a short text: that of the next message around it.
+    /// The next different name further out, if `label` is only a string's start or a short text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outer_label: Option<String>,
     /// The values of the keys that split it and the messages around it, outermost first.

@@ -34,8 +34,9 @@ impl Profile {
         self.remarks.warnings.push(warning);
     }
 
-    /// Gives `value` a row. The result is `None` if its sizes are unknown or do not fit `(other)`.
-    /// The two share their compressed bytes in proportion to their raw bytes.
+    /// Moves `value` from `(other)` to a new row. Returns `None` if it has a row already, or its
+    /// sizes are unknown or not among those of `(other)`. Compressed bytes are shared in proportion
+    /// to raw ones.
     fn take_from_other(&mut self, split: RowId, value: OverflowValue) -> Option<()> {
         let payloads = value.payloads?;
         let other = self.value_row(split, OTHER)?;

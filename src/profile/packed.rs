@@ -1,5 +1,5 @@
-//! A profile in a fraction of its memory, for when several large ones must be kept and only one is
-//! looked at. Rows that differ only in their figures share all else, and the figures are varints.
+//! A compact form of a profile, for when several large ones must be kept and only one is used at a
+//! time. Rows share their labels and kinds, and their figures are stored as varints.
 //! `docs/performance.md` gives the gain.
 
 use std::sync::Arc;
@@ -11,8 +11,8 @@ use crate::base::path::Label;
 use crate::base::wire;
 use crate::count::tally::Histogram;
 
-/// Only this many of `kinds` can be reused. The labels that many rows share come early, and looking
-/// up all the others would only take time.
+/// Only this many entries of `kinds` are indexed for reuse. The labels that many rows
+/// share come early, so indexing the later ones would only take time.
 const MAX_SHARED_KINDS: usize = 20_000;
 
 pub struct PackedProfile {
@@ -20,8 +20,8 @@ pub struct PackedProfile {
     pub outline: Profile,
     /// The labels and kinds of the rows. Rows that have the same pair share an entry.
     kinds: Vec<(Label, Arc<PathKind>)>,
-    /// For each row, as varints: its index in `kinds`, how far back its parent is, how far on its
-    /// `end` is, its count, its bytes and its compressed bytes. Its two histograms follow.
+    /// For each row but the root, as varints: its index in `kinds`, `id - parent`, `end - id`, its
+    /// count, its bytes and its compressed bytes. Its two histograms follow.
     numbers: Vec<u8>,
 }
 

@@ -16,9 +16,9 @@ pub struct RankedField<'p> {
     pub file: RowId,
     /// The full name of the type that its name begins with.
     pub owner: &'p str,
-    /// Whether a type of another package has a field of the same name.
+    /// Whether another ranked field has the same `Type.field` name, but in another package.
     has_namesake: bool,
-    /// The sum of [`own_sizes`] over its rows. Those of all fields add up to the total.
+    /// The sum of [`own_sizes`] over its rows. Summed over all fields, this gives the total.
     pub sizes: Sizes,
     pub paths: u64,
 }
@@ -86,11 +86,12 @@ pub fn field_name(profile: &Profile, mut id: RowId) -> String {
     if name.is_empty() { GUESSED_MESSAGE.into() } else { name }
 }
 
-/// The names of the rows as a tree of labels, in which equal names are one node. So names can be
-/// grouped and sorted without being spelled out. Node 0 is the empty name.
+/// The names of the rows as a trie of labels, in which equal names are one node. So names can be
+/// grouped and sorted without building their strings. Node 0 is the empty name.
 struct FieldNames<'p> {
     /// The parent and the label of each node.
     nodes: Vec<(usize, Label)>,
+    /// The name of each row, by its id.
     of_rows: Vec<RowName<'p>>,
 }
 
@@ -150,8 +151,8 @@ pub fn own_sizes(profile: &Profile, id: RowId) -> Sizes {
     }
 }
 
-/// The fields, largest first and equal ones by name. If they are ranked `for_each_file` of a
-/// profile that is split by file, a field has an entry in each.
+/// The fields, largest first, with ties in order of name. With `for_each_file`, in a profile that
+/// is split by file, a field has a separate entry for each file.
 pub fn fields<'p>(
     profile: &'p Profile,
     focus: Option<&Pattern>,
@@ -163,6 +164,7 @@ pub fn fields<'p>(
     let mut file = ROOT;
     for id in profile.rows.ids() {
         let row = &profile.rows[id];
+        // Rows are in depth-first order, so `file` holds until the next top-level row.
         if row.parent == ROOT && for_each_file && profile.options.is_by_file() {
             file = if row.is_value() { id } else { ROOT };
         }

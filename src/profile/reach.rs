@@ -1,4 +1,4 @@
-//! Whether a schema can have a path at all. A budget for a path that cannot exist would never fail.
+//! Whether a pattern can match any path of a schema. If not, a budget for it would never fail.
 
 use ahash::AHashSet;
 
@@ -10,19 +10,19 @@ use crate::base::text;
 use crate::count::plan::{Leaf, OTHER, Plan, Split, UNSET, can_be_shown_as};
 use crate::schema::{Definitions, Message, MessageId};
 
-/// A kind of place in the tree of all possible paths.
+/// What a path ends at, which decides how it can go on. Many paths end at equal positions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
+enum Position {
     Leaf,
-    /// An unknown field, which holds only numbers.
+    /// An unknown field, whose children can only be unknown fields too.
     Unknown,
-    Message(MessagePlace),
+    Message(MessagePosition),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct MessagePlace {
+struct MessagePosition {
     id: MessageId,
-    /// How many of the message's splits lie above this place.
+    /// How many of the message's splits lie above this position.
     splits_passed: usize,
     /// The type that one of those splits gave to the payload, as that of an `Any` does.
     payload_type: Option<MessageId>,
@@ -49,27 +49,28 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
     }
     let root_name = &plan.definitions[root].full_name;
     let is_split = plan.part(Some(root_name), "").is_split;
+    // If the splits of the root type do not apply to root messages, start past all of them.
     let splits_passed = if is_split { 0 } else { plan.splits_of(Some(root)).len() };
-    let start = Place::Message(MessagePlace { id: root, splits_passed, payload_type: None });
+    let start = Position::Message(MessagePosition { id: root, splits_passed, payload_type: None });
     let mut pending = vec![(start, pattern.start())];
-    // Types may hold themselves. The search ends since it tries each place once with each progress.
+    // Types may be recursive, so each pair of a position and a match progress is tried only once.
     let mut seen = AHashSet::new();
     let mut furthest = Furthest::default();
-    while let Some((place, progress)) = pending.pop() {
-        for progress in progress.alternatives().filter(|&one| seen.insert((place, one))) {
+    while let Some((position, progress)) = pending.pop() {
+        for progress in progress.alternatives().filter(|&one| seen.insert((position, one))) {
             let tokens_used = progress.tokens_used();
             if tokens_used > furthest.tokens_used {
                 furthest = Furthest { tokens_used, ..Furthest::default() };
             }
             let is_furthest = tokens_used == furthest.tokens_used;
             if is_furthest
-                && let Place::Message(message) = place
+                && let Position::Message(message) = position
                 && plan.splits_of(Some(message.id)).is_empty()
             {
                 furthest.unsplit.push(&plan.definitions[message.id]);
             }
-            for (label, child) in children(plan, pattern, place) {
-                let mut next = pattern.step(progress, &label, number_of(plan, place, &label));
+            for (label, child) in children(plan, pattern, position) {
+                let mut next = pattern.step(progress, &label, number_of(plan, position, &label));
                 if matches!(label, Label::Value(_)) {
                     // Any regular expression may match some value.
                     next = next.union(pattern.step_any_regex(progress));
@@ -120,19 +121,19 @@ fn hint_for(pattern: &Pattern, furthest: &Furthest) -> Option<String> {
     }
 }
 
-/// The number of the named field `label` of `place`.
-fn number_of(plan: &Plan, place: Place, label: &Label) -> Option<u32> {
-    let (Place::Message(message), Label::Field(name)) = (place, label) else { return None };
+/// The number of the named field `label` of `position`.
+fn number_of(plan: &Plan, position: Position, label: &Label) -> Option<u32> {
+    let (Position::Message(message), Label::Field(name)) = (position, label) else { return None };
     plan.definitions[message.id].field_named(name).map(|field| field.number)
 }
 
-/// The children that `place` can have. Of the endless numbers and values, only those that
-/// `pattern` names are tried, and one more for its wildcards.
-fn children(plan: &Plan, pattern: &Pattern, place: Place) -> Vec<(Label, Place)> {
-    match place {
-        Place::Leaf => Vec::new(),
-        Place::Unknown => unknown_fields(pattern, None),
-        Place::Message(message) => {
+/// The children that `position` can have. Unknown field numbers and values are endless, so only
+/// those that `pattern` names are tried, and the value `(unset)` for its wildcards.
+fn children(plan: &Plan, pattern: &Pattern, position: Position) -> Vec<(Label, Position)> {
+    match position {
+        Position::Leaf => Vec::new(),
+        Position::Unknown => unknown_fields(pattern, None),
+        Position::Message(message) => {
             match plan.splits_of(Some(message.id)).get(message.splits_passed) {
                 Some(split) => values(plan, pattern, message, split),
                 None => fields(plan, pattern, message),
@@ -142,38 +143,40 @@ fn children(plan: &Plan, pattern: &Pattern, place: Place) -> Vec<(Label, Place)>
 }
 
 /// A field for each number in `pattern` that `message` does not declare.
-fn unknown_fields(pattern: &Pattern, message: Option<&Message>) -> Vec<(Label, Place)> {
+fn unknown_fields(pattern: &Pattern, message: Option<&Message>) -> Vec<(Label, Position)> {
     let mut fields = Vec::new();
     for token in pattern.tokens() {
         if let Token::Number(number) = *token
             && message.is_none_or(|message| message.field(number).is_none())
         {
-            fields.push((Label::Field(number.to_string().into()), Place::Unknown));
+            fields.push((Label::Field(number.to_string().into()), Position::Unknown));
         }
     }
     fields
 }
 
-fn fields(plan: &Plan, pattern: &Pattern, place: MessagePlace) -> Vec<(Label, Place)> {
-    let message = &plan.definitions[place.id];
-    let first_split = plan.splits_of(Some(place.id)).first();
+fn fields(plan: &Plan, pattern: &Pattern, position: MessagePosition) -> Vec<(Label, Position)> {
+    let message = &plan.definitions[position.id];
+    let first_split = plan.splits_of(Some(position.id)).first();
     let payload_field = first_split.and_then(|split| split.payload_field());
     let mut children = Vec::new();
     for field in &message.fields {
-        let mut inner = plan.payload_type(place.id, field);
+        let mut inner = plan.payload_type(position.id, field);
         if payload_field == Some(field.number) {
-            inner = inner.or(place.payload_type);
+            inner = inner.or(position.payload_type);
         }
         let child = match inner {
-            Some(id) => Place::Message(MessagePlace { id, splits_passed: 0, payload_type: None }),
-            None => Place::Leaf,
+            Some(id) => {
+                Position::Message(MessagePosition { id, splits_passed: 0, payload_type: None })
+            }
+            None => Position::Leaf,
         };
         children.push((Label::Field(field.name.clone()), child));
     }
     children.extend(unknown_fields(pattern, Some(message)));
-    children.push((Label::Field(path::DAMAGED.into()), Place::Leaf));
-    if plan.options.external && plan.externals.external_of(Some(place.id)).is_some() {
-        children.push((Label::Field(path::EXTERNAL.into()), Place::Leaf));
+    children.push((Label::Field(path::DAMAGED.into()), Position::Leaf));
+    if plan.options.external && plan.externals.external_of(Some(position.id)).is_some() {
+        children.push((Label::Field(path::EXTERNAL.into()), Position::Leaf));
     }
     children
 }
@@ -183,9 +186,9 @@ fn fields(plan: &Plan, pattern: &Pattern, place: MessagePlace) -> Vec<(Label, Pl
 fn values(
     plan: &Plan,
     pattern: &Pattern,
-    place: MessagePlace,
+    position: MessagePosition,
     split: &Split,
-) -> Vec<(Label, Place)> {
+) -> Vec<(Label, Position)> {
     let definitions = &*plan.definitions;
     let mut values = vec![UNSET];
     for token in pattern.tokens() {
@@ -201,16 +204,16 @@ fn values(
     }
     let mut children = Vec::new();
     for value in values {
-        let mut child = MessagePlace { splits_passed: place.splits_passed + 1, ..place };
+        let mut child = MessagePosition { splits_passed: position.splits_passed + 1, ..position };
         if gives_type && value != UNSET {
             child.payload_type = definitions.message_named(value);
         }
-        children.push((Label::Value(value.into()), Place::Message(child)));
+        children.push((Label::Value(value.into()), Position::Message(child)));
     }
     children
 }
 
-/// Whether some message could get `value` from `split`. A key of text rules none out.
+/// Whether some message could get `value` from `split`. A key that is a string can give any value.
 fn can_give(definitions: &Definitions, split: &Split, value: &str) -> bool {
     if value == UNSET || value == OTHER || split.regex.is_some() {
         return true;

@@ -1,4 +1,5 @@
-//! After the walk: deciding what each unknown field is, then counting what had to wait for that.
+//! After the walk: deciding what each unknown field is, then counting the messages that were cut
+//! short, which depends on those decisions.
 //!
 //! Each occurrence of a guess has voted on whether it is a message. A guess is refuted, and so
 //! stays bytes, if one occurrence did not parse or the guess went past a limit.
@@ -42,7 +43,7 @@ pub fn resolve(paths: &mut Paths) -> Resolved {
     share_votes(paths);
     resolved.resolve_new_nodes(paths);
     refute_deep_guesses(paths, &resolved);
-    // Refuting a guess changes what lies beneath it, so every node is read again.
+    // Refuting a guess changes what lies beneath it, so every node is resolved again.
     resolved.contents.clear();
     for cut in std::mem::take(&mut paths.tally.findings.cuts) {
         resolved.count_cut(paths, cut);
@@ -71,17 +72,18 @@ fn refute_deep_guesses(paths: &mut Paths, resolved: &Resolved) {
     }
 }
 
-/// Drops the split of a node that has fields directly beneath it. That happens in a saved profile
-/// if a named key splits more types today than it did when the profile was saved.
+/// Drops the splits that were not applied when the tally was counted. That happens in a saved
+/// profile if a named key splits more types today than it did when the profile was saved.
 fn drop_unused_splits(paths: &mut Paths) {
+    // A node with fields directly beneath it was not split.
     for id in paths.tally.ids_from(1) {
         let parent = paths.tally[id].parent;
         if matches!(paths.tally[id].step, Step::Field(_)) && paths.split_at(parent).is_some() {
             paths.leave_unsplit(parent);
         }
     }
-    // A message that was split counts only at its values. So a node that has headers of its own was
-    // not split. It has no fields either, since it lay at the last depth.
+    // A split message is counted only at its values, so a node with headers of its own was not
+    // split either. The loop above found no fields in it, so it lay at the limit on depth.
     for id in paths.tally.ids_from(1) {
         if paths.split_at(id).is_some() && paths.tally.has_prefixes(id) {
             paths.leave_closed(id);
@@ -89,9 +91,8 @@ fn drop_unused_splits(paths: &mut Paths) {
     }
 }
 
-/// With a key such as `source`, the value of a message is its kind of data, which is the name of a
-/// field in it. The walk puts a number in place of a name that it does not know. This gives that
-/// number, if the node `id` is such a value.
+/// With a key such as `source`, a message's value is the name of the field that holds its data, or
+/// that field's number if the schema lacks it. Returns the number if node `id` is such a value.
 fn unknown_kind(paths: &Paths, id: NodeId) -> Option<u32> {
     let Step::Value(value) = &paths.tally[id].step else { return None };
     let split = paths.split_at(paths.tally[id].parent)?;
@@ -101,7 +102,7 @@ fn unknown_kind(paths: &Paths, id: NodeId) -> Option<u32> {
     value.parse().ok()
 }
 
-/// A kind of data that the walk knew only by its number gets the name that `definitions` have for it.
+/// Names the values that `unknown_kind` finds, if `definitions` have a field with their number.
 fn name_kinds(paths: &mut Paths, definitions: &Definitions) {
     for id in paths.tally.ids_from(1) {
         if let Some(message) = paths[id].message
@@ -113,8 +114,9 @@ fn name_kinds(paths: &mut Paths, definitions: &Definitions) {
     }
 }
 
-/// A message field that arrives both as a group and length-prefixed is two nodes but one path, and
-/// so are two ids that have one name. The guesses beneath them must be decided together.
+/// Makes nodes that share a path share their votes, so that guesses there are decided alike. Two
+/// nodes share a path beneath a field that arrives both as a group and length-prefixed, and beneath
+/// two ids that have one name, such as two threads.
 fn share_votes(paths: &mut Paths) {
     let tally = &paths.tally;
     let is_known_group = |id: NodeId| paths[id].is_known && tally[id].tag.starts_group();
@@ -142,7 +144,7 @@ fn share_votes(paths: &mut Paths) {
     }
 }
 
-/// The plan's schema and, if that leaves a field unknown, the descriptors that the input brings.
+/// The plan's schema, extended by the descriptors in the input if it leaves a field unknown.
 fn with_embedded_schema(paths: &mut Paths) -> Arc<Definitions> {
     let mut definitions = paths.plan.definitions.clone();
     let has_unknown =
@@ -202,16 +204,16 @@ impl Resolved {
         NodeContent { content, message }
     }
 
-    /// Counts the messages that were open when an input ended, and the damage after them. A cut
-    /// occurrence does not decide a guess. It is entered if its path is a guessed message or has no
-    /// other occurrence, and is damage otherwise.
+    /// Counts the messages that were open when an input ended, and the damage after them. A
+    /// truncated occurrence does not vote on a guess. It counts as a message if its path was
+    /// decided to be one or has no other occurrence, and as damage otherwise.
     fn count_cut(&mut self, paths: &mut Paths, cut: Cut) {
         let Cut { input, part, messages, mut tail, decoding_fault } = cut;
         self.resolve_new_nodes(paths);
         let is_entered = |node: &NodeId| {
             self.contents[node.index()].is_some_and(|node| node.content == Content::Fields)
         };
-        // These are the nodes of the outer messages, as far as those are entered.
+        // These are the nodes of the open messages, outermost first, up to one that is not entered.
         let nodes: Vec<_> =
             messages.iter().map_while(|message| message.node.filter(is_entered)).collect();
         // The next message is a leaf after all, and a cut leaf is damage from its header on.

@@ -19,8 +19,9 @@ pub struct PathData {
     pub count: u64,
     pub bytes: u64,
     pub compressed_bytes: u64,
+    /// The payload size of each occurrence.
     pub payloads: Histogram,
-    /// For each occurrence of an entered message, the headers of its children.
+    /// For each occurrence of an entered message, the total size of its children's headers.
     pub child_headers: Histogram,
 }
 
@@ -78,7 +79,7 @@ impl PathKind {
         Self::new("".into(), TypeKind::Several, Origin::Root, Content::Values)
     }
 
-    /// Whether it has no schema, but its payload has been seen to be fields.
+    /// Whether it is a message or a group that no schema describes.
     pub fn is_unnamed_message(&self) -> bool {
         matches!(self.type_kind, TypeKind::GuessedMessage | TypeKind::UnknownGroup)
     }
@@ -98,7 +99,7 @@ impl DerefMut for PathData {
     }
 }
 
-/// What the schema says that a row is. Two known fields are equal if they share their definition.
+/// What the schema says that a row is. `Known` fields are compared by pointer.
 #[derive(Debug, Clone)]
 pub enum Origin {
     /// Root messages: all of them, or those of one type, file or value.
@@ -250,8 +251,8 @@ impl Row {
         matches!(&self.label, Label::Field(own) if **own == *name)
     }
 
-    /// Whether a list of its largest occurrences would tell something: the 20th largest, or the last
-    /// if there are fewer, has under three fifths of the size of the first.
+    /// Whether its largest occurrences differ enough to be worth listing: the 20th largest, or the
+    /// smallest if there are fewer, is under three fifths of the size of the largest.
     pub fn has_outliers(&self) -> bool {
         // The sizes come smallest first, so all but the last 20 occurrences are skipped.
         let mut to_skip = self.payloads.count().saturating_sub(20);
@@ -281,8 +282,8 @@ fn largest_first(one: &Row, other: &Row) -> Ordering {
 }
 
 impl PathTree<PathData> {
-    /// Arranges the rows largest first, and returns the new id of each. Rows that count nothing, or
-    /// lie beneath an opaque row, are dropped.
+    /// Puts the rows in depth-first order with the largest siblings first, and returns the new id
+    /// of each. Rows that count nothing, or lie beneath an opaque row, are dropped.
     pub fn arrange_by_size(&mut self) -> RowMap {
         let is_kept = |rows: &Self, id: RowId| {
             let row = &rows[id];

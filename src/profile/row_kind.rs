@@ -1,4 +1,4 @@
-//! The kinds of row and of value, as far as they differ in what they may hide.
+//! Rows and values, classified by whether they may hide bytes that a pattern would match.
 
 use super::{Content, Origin, Row, TypeKind};
 use crate::base::path::{self, Label};
@@ -77,7 +77,7 @@ pub enum ValueKind {
     Whole,
     /// The messages have no such key.
     Absent,
-    /// Only the start of the value is kept.
+    /// The value was too long, so only its start and a hash are kept.
     Cut,
     /// The values that came after the split was full.
     Overflow,

@@ -1,15 +1,15 @@
 //! The children of each node of a tree whose nodes know only their parents.
 
 pub struct Siblings<Id> {
-    /// In order of parent.
+    /// All children, sorted by the index of their parent.
     children: Vec<Id>,
-    /// Where the children of each parent begin, and then where those of the last end.
+    /// The children of parent `p` are `children[starts[p]..starts[p + 1]]`.
     starts: Vec<u32>,
 }
 
 impl<Id: Copy + Default> Siblings<Id> {
-    /// Groups `members`, which are each a child and the index of its parent. Those indexes are below
-    /// `count`. Siblings keep their order.
+    /// Groups `members` by a counting sort. Each is a child and the index of its parent, which must
+    /// be below `count`. Siblings keep their order.
     pub fn new(
         count: usize,
         members: impl DoubleEndedIterator<Item = (Id, usize)> + Clone,
@@ -21,7 +21,7 @@ impl<Id: Copy + Default> Siblings<Id> {
         for parent in 1..=count {
             starts[parent] += starts[parent - 1];
         }
-        // So far each number is an end. It becomes a start as the children are put before it.
+        // `starts[p]` is now where the range of `p` ends. Filling backwards moves it to the start.
         let mut children = vec![Id::default(); starts[count] as usize];
         for (child, parent) in members.rev() {
             starts[parent] -= 1;

@@ -29,11 +29,12 @@ pub struct PathSizes {
     pub median: u64,
     /// The largest payload.
     pub max: u64,
-    /// Its share of [`Profile::compressed_bytes`]. Matches cross fields, so that is not a saving.
+    /// Its share of [`Profile::compressed_bytes`]. Dropping the field may save more or less than
+    /// this, since a compressor reuses bytes across fields.
     pub compressed_bytes: Option<u64>,
     /// The `bytes` that lie in no path beneath it. Those of all paths add up to the total.
     pub own_bytes: u64,
-    /// The same part of its `compressed_bytes`.
+    /// The `compressed_bytes` that lie in no path beneath it.
     pub own_compressed_bytes: Option<u64>,
 }
 
@@ -43,7 +44,7 @@ impl Profile {
         self.table(self.rows.ids())
     }
 
-    /// The table of `rows`, which are in order and include the parent of each.
+    /// The table of `rows`, which must be in depth-first order and include the parent of each.
     pub(crate) fn table(
         &self,
         rows: impl Iterator<Item = RowId>,
@@ -51,15 +52,15 @@ impl Profile {
         self.table_with_ids(rows).map(|(_, sizes)| sizes)
     }
 
-    /// The same table, in which each entry comes with its row. Rows that share their path and their
-    /// type are one entry, which comes with the first of them.
+    /// Like `table`, with the row of each entry. Rows that share their path and their type become
+    /// one entry, which has the id of the first.
     pub(crate) fn table_with_ids(
         &self,
         rows: impl Iterator<Item = RowId>,
     ) -> impl Iterator<Item = (RowId, PathSizes)> {
         let same_rows = self.rows_with_same_path_and_type();
         let mut paths = PathStack::default();
-        // These are the rows above the current one, outermost first.
+        // These are the ancestors of the current row, outermost first, and so sorted by id.
         let mut above = Vec::new();
         rows.filter_map(move |id| {
             let row = &self.rows[id];

@@ -16,7 +16,7 @@ const FTRACE_EVENT_SEGMENTS: usize = 2;
 
 pub struct Timeline<'p> {
     pub time_key: &'p str,
-    /// The key whose values the windows have, if the profile has another.
+    /// The key by which each window is broken down, if the profile is split by more than time.
     pub second_key: Option<&'p str>,
     /// They come in order of time. Those that are no time, such as `(bad time)`, come last.
     pub windows: Vec<Window<'p>>,
@@ -28,7 +28,7 @@ pub struct Window<'p> {
     /// Its start, in seconds.
     pub start: &'p Label,
     pub sizes: Sizes,
-    /// They come largest first. One that lies in another counts only for the outer one.
+    /// The values of the second key, largest first. Nested values count only for the outer one.
     pub values: Vec<(&'p Label, Sizes)>,
 }
 
@@ -45,8 +45,8 @@ impl Window<'_> {
         Some(format!("{seconds} s"))
     }
 
-    /// The values and, at their rank, the bytes that lie in none, if those are over a tenth of the
-    /// window. They have no label.
+    /// The values, largest first. The bytes that lie in no value are ranked among them, with the
+    /// label `None`, if they are over a tenth of the window.
     pub fn parts(&self) -> Vec<(Option<&Label>, Sizes)> {
         let mut parts = Vec::new();
         let mut without = self.sizes;
@@ -63,7 +63,7 @@ impl Window<'_> {
 }
 
 impl Profile {
-    /// There is none without a key of time, nor if its windows would lack some of their bytes.
+    /// Returns `None` if the profile is not split by time, or its windows would lack some bytes.
     pub(crate) fn timeline(&self) -> Option<Timeline<'_>> {
         let time_key = self.time_key()?;
         if self.is_partial || self.events_past_depth().is_some() {
@@ -72,7 +72,8 @@ impl Profile {
         let second_key = self.second_key();
         let mut window_sizes = AHashMap::<&Label, Sizes>::new();
         let mut value_sizes = AHashMap::<&Label, AHashMap<&Label, Sizes>>::new();
-        // These are the outermost rows of each key above the current row.
+        // These are the outermost window and the outermost value that contain the current row. Rows
+        // are in depth-first order, so a row's subtree is over once `id` reaches its `end`.
         let mut window: Option<&Row> = None;
         let mut value: Option<&Row> = None;
         for id in self.rows.ids() {
@@ -91,7 +92,7 @@ impl Profile {
             } else {
                 continue;
             }
-            // The row is the inner one of the two, so all of it is in the window and in the value.
+            // This row is whichever of the two lies in the other, so all its bytes belong to both.
             if let (Some(window), Some(value)) = (window, value) {
                 let values = value_sizes.entry(&window.label).or_default();
                 values.entry(&value.label).or_default().add(row.sizes());

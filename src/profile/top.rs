@@ -78,6 +78,7 @@ impl Profile {
     ) -> AHashMap<&Label, u64> {
         let relations = self.rows.relations(focus);
         let mut own_bytes = AHashMap::new();
+        // For each row, this is the innermost value that it is or lies in. Parents come first.
         let mut innermost = vec![None; self.rows.len()];
         for id in self.rows.ids() {
             let row = &self.rows[id];

@@ -60,9 +60,9 @@ pub fn loss_warnings(files: &[FileFacts]) -> Vec<Remark> {
         let bytes = counted(overwritten, "byte");
         let mut warning =
             format!("a ring buffer overwrote {bytes}, which is {percent}% of what was written");
-        if let [only] = recordings[..]
-            && !only.has_unknown_time
-            && let Some(seconds) = seconds_held(only)
+        if let [recording] = recordings[..]
+            && !recording.has_unknown_time
+            && let Some(seconds) = seconds_held(recording)
         {
             warning += &format!("; at this rate it holds {seconds:.2} s");
         }

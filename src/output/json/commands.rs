@@ -25,6 +25,7 @@ struct AdviceDocument<'d> {
     total_bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     cost: Option<TotalCost>,
+    /// Whether the limit on rows has left some advice out.
     partial: bool,
     advice: Vec<AdviceRow<'d>>,
 }
@@ -216,8 +217,9 @@ struct ScoreKeys {
     fits: bool,
     /// The distinct fields that were recognised.
     fields: usize,
-    /// The occurrences whose number the type knows, and those that count against it.
+    /// The occurrences whose field number the type knows.
     known: u64,
+    /// The occurrences that count against the type, such as those with a wrong wire type.
     against: u64,
 }
 

@@ -33,6 +33,7 @@ struct DiffDocument<'d> {
     old_units: Option<serde_json::Number>,
     #[serde(skip_serializing_if = "Option::is_none")]
     new_units: Option<serde_json::Number>,
+    /// Whether a focus or the limit on rows has left some changed paths out.
     partial: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     files: Option<Vec<ChangedFileRow<'d>>>,

@@ -25,7 +25,7 @@ struct Marked<'d, Document> {
     warnings: &'d [String],
 }
 
-/// Writes `document`, whose format has this `version`, between its marker and its `warnings`.
+/// Writes the keys `generator` and `version`, then those of `document`, and then `warnings`.
 fn write_marked(
     version: u64,
     document: impl Serialize,

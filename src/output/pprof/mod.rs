@@ -24,7 +24,7 @@ pub const SAMPLE_TYPES: [(&str, &str); 5] = [
     ("median", "bytes"),
     ("total_size", "bytes"),
 ];
-/// The last sample type, and so the one that pprof shows, if costs were measured.
+/// This is added if costs were measured. It comes last, since pprof shows the last type by default.
 const COMPRESSED_SIZE: (&str, &str) = ("compressed_size", "bytes");
 const MAPPING_ID: u64 = 1;
 
@@ -218,7 +218,7 @@ fn comments(profile: &Profile, warnings: &[String]) -> Vec<String> {
     comments
 }
 
-/// Whether an uncompressed pprof holds sizes, as ours and those of Perfetto's tool do.
+/// Whether an uncompressed pprof begins with `SAMPLE_TYPES`, as ours and Perfetto's do.
 pub fn is_size_profile(pprof: &[u8]) -> bool {
     let nth_payload = |number, index| {
         let mut fields = wire::fields(pprof).filter(|field| field.tag.number() == number);

@@ -23,6 +23,7 @@ pub struct Frame {
     pub name: String,
     /// The `.proto` file that defines its field, if it has one.
     pub file: Option<Arc<str>>,
+    /// The field's line in that file, or 0 if it is not known.
     pub line: u32,
 }
 
@@ -55,17 +56,18 @@ struct Link {
     frame: u32,
 }
 
-/// A stack that is being built. It keeps at most [`MAX_FRAMES`], and `frames` counts them all.
+/// A stack that is being built. It keeps at most [`MAX_FRAMES`], but `depth` counts all its frames.
 #[derive(Clone, Copy, Default)]
 struct PartialStack {
     stack: u32,
-    frames: usize,
+    depth: usize,
 }
 
 impl Stacks {
     pub fn new(profile: &Profile, rendering: &Rendering) -> Self {
         let mut stacks = Self::default();
         let relations = profile.rows.relations(rendering.focus.as_ref());
+        // Parents come before their children, so each row extends the stack of its parent.
         let mut stacks_of_rows = Vec::new();
         let mut sampled = Vec::new();
         for (id, row) in profile.rows.iter().enumerate() {
@@ -171,22 +173,23 @@ impl Stacks {
 
     /// The `frame` is made only if it is kept, since the name of a deep one is long.
     fn push(&mut self, partial: &mut PartialStack, frame: impl FnOnce() -> Frame) {
-        if partial.frames < MAX_FRAMES {
+        if partial.depth < MAX_FRAMES {
             partial.stack = self.extend(partial.stack, frame());
         }
-        partial.frames += 1;
+        partial.depth += 1;
     }
 
-    /// A stack that is too deep ends with a frame that says how many are missing.
+    /// Returns the stack's id. If it is too deep, its last frame is replaced by `N frames omitted`.
     fn finish(&mut self, partial: PartialStack) -> u32 {
-        if partial.frames <= MAX_FRAMES {
+        if partial.depth <= MAX_FRAMES {
             return partial.stack;
         }
         let kept = self.links[partial.stack as usize - 1].outer_stack;
-        let omitted = partial.frames - (MAX_FRAMES - 1);
+        let omitted = partial.depth - (MAX_FRAMES - 1);
         self.extend(kept, Frame::named(format!("{omitted} frames omitted")))
     }
 
+    /// Returns the id of `stack` with `frame` added as its innermost. Equal stacks share an id.
     fn extend(&mut self, stack: u32, frame: Frame) -> u32 {
         let (frame_index, _) = self.frames.insert_full(frame);
         let link = Link { outer_stack: stack, frame: frame_index as u32 + 1 };

@@ -19,8 +19,9 @@ use crate::output::{csv, json, markdown, terminal, units};
 const DEFAULT_EDITS: usize = 10;
 /// By default, an edit is left out if it saves less than the whole divided by this.
 const LEAST_SAVING_DIVISOR: u64 = 1000;
-/// What a line of 80 characters leaves for an edit's summary, and what a column of costs takes of that.
+/// The characters that are left for an edit's summary in a line of 80.
 const SUMMARY_WIDTH: usize = 51;
+/// The characters that the column `cost` takes from `SUMMARY_WIDTH`, if it is shown.
 const COST_WIDTH: usize = 8;
 
 impl Render for AdviceReport {
@@ -96,7 +97,7 @@ fn legend(shown: &[&Advice]) -> String {
     legend
 }
 
-/// A long edit is never shortened to fit the window, since it could then not be followed.
+/// A long edit is never shortened to fit the window, since the user needs all of it to act on it.
 fn table<'r>(shown: &[&Advice], report: &AdviceReport, footnotes: &mut Vec<String>) -> Table<'r> {
     let mut figures = vec!["saves", "share"];
     if report.profile.cost.is_some() {
@@ -107,8 +108,8 @@ fn table<'r>(shown: &[&Advice], report: &AdviceReport, footnotes: &mut Vec<Strin
     Table { layout: Layout::GridOfWholeNames, ..table }
 }
 
-/// The summary of `advice`. That of advice on a model names up to two weights. If it is too long
-/// for its line, those names move to the `footnotes`, and leave marks such as `[1]`.
+/// The summary of `advice`. For a model, it may name up to two weights (tensors). If it is too long
+/// for its line, those names move to the `footnotes` and are replaced by marks such as `[1]`.
 fn summary(advice: &Advice, report: &AdviceReport, footnotes: &mut Vec<String>) -> String {
     let mut summary = advice.summary.clone();
     let cost_width = if report.profile.cost.is_some() { COST_WIDTH } else { 0 };

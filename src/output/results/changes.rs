@@ -9,7 +9,7 @@ use crate::output::units;
 pub const HEADINGS: [&str; 4] = ["old", "new", "change", "percent"];
 pub const NEW: &str = "new";
 const REMOVED: &str = "removed";
-/// The most that a table at the top of a comment may take, so that there is room for the tables after it.
+/// The limit for a table at the top of a pull-request comment, which leaves room for later tables.
 pub const LEADING_TABLE_BYTES: usize = 5_000;
 
 /// The figures of a change, as text.
@@ -79,8 +79,8 @@ pub fn signed(figure: String) -> Text {
     }
 }
 
-/// A table of the first `limit` of the `changes`, with one row for the rest. `noun` is what one of
-/// them is, such as `file`, and the `heading` stands over their names.
+/// A table of the first `limit` of the `changes`, with one row for the rest. `noun` is used in that
+/// row, as in `3 more files`. `heading` is the heading of the column of names.
 pub fn size_changes<'r>(
     changes: &[SizeChange],
     noun: &str,

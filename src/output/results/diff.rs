@@ -26,7 +26,7 @@ use crate::profile::ROOT;
 
 const MAY_BE_IN_OTHER_NOTE: &str =
     "? marks a path that the other side may hold in (other), since its split was full.";
-/// A comment on several files lists this many fields before its paths.
+/// A pull-request comment on several files lists this many fields before its paths.
 const LEADING_FIELD_ROWS: usize = 8;
 
 impl Render for Comparison {
@@ -87,7 +87,7 @@ impl Comparison {
         parts::write_buffered(self, Format::Json, out)
     }
 
-    /// The change of each value, unless the sides are split by no key.
+    /// The change of each value, or `None` if the sides are not split by a key.
     pub fn values(&self, rendering: &Rendering) -> Option<TextTables> {
         if !self.is_split() {
             return None;
@@ -126,7 +126,8 @@ fn tree<'r>(
     document
 }
 
-/// A comment on several files leads with the files and the fields, and folds the paths away.
+/// The pull-request comment for a diff of several files: a table of files, one of fields, and a
+/// collapsed one of paths.
 fn comment_on_files<'r>(
     diff: &'r Comparison,
     by_field: &'r Changes,
@@ -144,6 +145,7 @@ fn comment_on_files<'r>(
     document.blocks.push(fields);
 
     let heading = with_measure(words("path"), diff);
+    // The two tables above may each have taken `LEADING_TABLE_BYTES`.
     let bytes_left = COMMENT_BYTES - 2 * LEADING_TABLE_BYTES;
     let paths = paths_table(&diff.changes, heading, rendering, space, bytes_left, notes);
     document.blocks.push(Block::Folded { summary: "By path", inner: Box::new(paths) });
@@ -152,7 +154,7 @@ fn comment_on_files<'r>(
 }
 
 fn files_table<'r>(diff: &Comparison, limit: usize, space: Space) -> Block<'r> {
-    // The size of a file is neither compressed nor divided, even if those of paths are.
+    // A file's size is always raw and whole, even if those of paths are compressed or per unit.
     let heading = if diff.per.is_some() {
         "file (raw, not divided)"
     } else if diff.cost.is_some() {
@@ -211,19 +213,20 @@ fn values<'r>(diff: &Comparison, rendering: &Rendering, space: Space) -> Documen
     let mut has_overlap = false;
     let mut may_be_in_other = false;
     let tables = diff.by_value(rendering.focus.as_ref());
-    let mut fitted = rendering.without_focus();
+    let mut limited = rendering.without_focus();
     if space != Space::WHOLE_SCREEN {
-        fitted.rows = Some(space.rows_for_each(rendering.shown_rows(), tables.len().max(1)));
+        limited.rows = Some(space.rows_for_each(rendering.shown_rows(), tables.len().max(1)));
     }
     for values in tables {
         let mut rows = Vec::new();
-        for line in View::for_people(&values.changes, &fitted).lines {
+        for line in View::for_people(&values.changes, &limited).lines {
             let change = values.sum(line.rows());
             may_be_in_other |= change.may_be_in_other;
             let name =
                 parts::line_name(&values.changes.rows, &line, Text::default(), Space::WHOLE_SCREEN);
             rows.push(change_row(change, measure, name));
         }
+        // One more row shows the bytes that the key does not apply to, if they have changed.
         if measure.of(values.without.sizes).distance() > 0 {
             rows.push(change_row(values.without, measure, parts::without_key(&values.key)));
         }

@@ -1,4 +1,4 @@
-//! Choosing the command that a tree or a diff ends with: the run that would tell most next.
+//! Choosing the next step to suggest after a tree or a diff: the run that would be most useful.
 //!
 //! A dialect has its own [`Hint`]s, each about one type of message. Other inputs get general steps.
 
@@ -17,10 +17,10 @@ use crate::profile::{Origin, Profile, ROOT, Row, RowId, TypeKind};
 
 /// Messages or rows that are smaller than the whole divided by this get no next step.
 const LEAST_SHARE_DIVISOR: u64 = 8;
-/// Recursion is sought this many levels above a row.
-const SOUGHT_LEVELS: usize = 40;
+/// `is_recursive` looks at this many rows of a path, from its last row upwards.
+const RECURSION_SEARCH_LEVELS: usize = 40;
 
-/// The step that ranks each field or value over all its paths.
+/// The step that ranks each field or value over all its paths. `lead` begins its sentence.
 fn summed(lead: &str) -> NextStep {
     NextStep { lead: lead.into(), settings: Setting::Format.with(Format::Top) }
 }
@@ -35,8 +35,8 @@ fn all_hints() -> impl Iterator<Item = &'static Hint> {
     dialect::ALL.into_iter().flat_map(|dialect| dialect.hints)
 }
 
-/// The names of the message types in `profile`. Most hints are about other types, and this spares
-/// each of those a pass over the rows.
+/// The names of the message types in `profile`. Checking a hint takes a pass over the rows, which
+/// is skipped if its type is not among these.
 fn message_types(profile: &Profile) -> AHashSet<&str> {
     let messages = profile.rows.iter().filter(|row| row.type_kind == TypeKind::Message);
     messages.map(|row| &*row.type_name).collect()
@@ -80,7 +80,7 @@ fn is_worth_running(hint: &Hint, profile: &Profile) -> bool {
     }
     let messages = rows.outermost(|row| &*row.type_name == hint.type_name);
     if hint.lists_messages {
-        return has_one_that_stands_out(messages);
+        return has_dominant_message(messages);
     }
     let message_count: u64 = messages.map(|row| row.count).sum();
     let keys = hint.key_fields.iter().flat_map(|pattern| matches(pattern));
@@ -88,10 +88,10 @@ fn is_worth_running(hint: &Hint, profile: &Profile) -> bool {
     hint.key_fields.is_empty() || key_count > message_count / 10
 }
 
-/// Whether a single message would lead a ranking of these `messages`. It must outweigh each uniform
-/// row, which is one whose messages are all about the same size. In the ranking, those would be
-/// many like entries or, if they have no names, one large entry.
-fn has_one_that_stands_out<'r>(messages: impl Iterator<Item = &'r Row>) -> bool {
+/// Whether one of these `messages` is larger than every uniform row, which is a row whose messages
+/// are all about the same size. A split would show a uniform row as many similar entries or, if its
+/// messages have no names, as one large entry. Either would bury a smaller single message.
+fn has_dominant_message<'r>(messages: impl Iterator<Item = &'r Row>) -> bool {
     let mut largest_message = 0;
     let mut largest_uniform_row = 0;
     for row in messages {
@@ -133,8 +133,8 @@ pub fn for_profile(profile: &Profile) -> Vec<NextStep> {
     steps
 }
 
-/// The dialects' hints that are about much of the input. Failing those, a split by the profile's
-/// suggested key, and failing that, a list of the largest occurrences.
+/// The steps of the dialects' hints whose messages hold much of the input. If there are none, a
+/// split by the profile's suggested key, or else a list of the largest occurrences.
 fn for_content(profile: &Profile) -> Vec<NextStep> {
     let total = profile.total_bytes();
     let with_share = |subject: &str, bytes: u64, lead: &str| {
@@ -198,7 +198,7 @@ fn is_recursive(profile: &Profile, id: RowId) -> bool {
     }
     let mut times = 0;
     let mut at = id;
-    for _ in 0..SOUGHT_LEVELS {
+    for _ in 0..RECURSION_SEARCH_LEVELS {
         let above = &profile.rows[at];
         if at != ROOT && above.label == row.label && above.type_name == row.type_name {
             times += 1;
@@ -221,7 +221,7 @@ pub fn for_diff(diff: &Comparison) -> Option<NextStep> {
     let hints = Vec::from_iter(all_hints().filter(|hint| hint.setting == Setting::SplitBy));
     let mut bytes = vec![Sides::<u64>::default(); hints.len()];
     let mut is_worthwhile = vec![false; hints.len()];
-    // An unpacked side takes much memory, so the sides take turns.
+    // An unpacked side takes much memory, so only one is unpacked at a time.
     for side in [Side::Old, Side::New] {
         let profile = diff.profiles[side].unpacked();
         let types = message_types(&profile);
@@ -232,8 +232,8 @@ pub fn for_diff(diff: &Comparison) -> Option<NextStep> {
             }
         }
     }
-    // A dialect lists its best hints first. So take the first whose messages have changed by at
-    // least half as much as those of any hint.
+    // A dialect lists its best hints first. So take the first that is worth running and whose
+    // change in bytes is at least half of the largest change of any hint.
     let largest_change = bytes.iter().map(|sides| sides.distance()).max()?;
     let enough = (largest_change / 2).max(1);
     let best = (0..hints.len())

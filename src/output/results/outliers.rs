@@ -9,8 +9,8 @@ use crate::output::document::{Block, Layout, Table, Text, grid_columns, quote, w
 use crate::output::{phrases, units};
 use crate::profile::{OffsetIn, Outlier, Profile};
 
-/// The path of an occurrence, and its label unless the path has that as the key of a map.
-fn place(outlier: &Outlier) -> Text {
+/// The path of an occurrence and then its label, unless the path already shows that as a map's key.
+fn path_and_label(outlier: &Outlier) -> Text {
     let path = outlier.shown_path();
     match outlier.label.as_deref().map(text::quote) {
         Some(label) if !path.contains(&label) => quote(format!("{path} {label}")),
@@ -18,15 +18,15 @@ fn place(outlier: &Outlier) -> Text {
     }
 }
 
-/// The place of an occurrence, and then the names that the place does not give: those of the message
-/// and the record around it, and its values.
+/// The path and label of an occurrence, followed by `in "name"` for each further name: the labels
+/// of the message and the record around it, and the values of its splits.
 fn description(outlier: &Outlier) -> Text {
-    let mut description = place(outlier);
-    let mut given = Vec::from_iter(&outlier.label);
+    let mut description = path_and_label(outlier);
+    let mut shown_names = Vec::from_iter(&outlier.label);
     for name in outlier.outer_label.iter().chain(&outlier.record_label).chain(&outlier.values) {
-        if !given.contains(&name) && name != OTHER {
+        if !shown_names.contains(&name) && name != OTHER {
             description = description.and(words(" in ")).and(quote(text::quote(name)));
-            given.push(name);
+            shown_names.push(name);
         }
     }
     description
@@ -40,8 +40,8 @@ pub fn in_its_record(outlier: &Outlier) -> Text {
     }
 }
 
-/// The table of the `largest` occurrences of `profile`, and a sentence on what its places refer to.
-/// A column is there only if it helps to find some occurrence.
+/// The table of the `largest` occurrences of `profile`, and a sentence on what its offsets, lines
+/// or records refer to. A column is there only if it helps to find some occurrence.
 pub fn blocks<'r>(profile: &Profile, largest: &[Outlier]) -> Vec<Block<'r>> {
     let has_many_inputs = largest.iter().any(|outlier| outlier.input != largest[0].input);
     let shows_record = needs_record_numbers(profile, largest);

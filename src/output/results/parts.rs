@@ -23,6 +23,7 @@ pub fn unmatched_focus<'r, T: Numbered>(
     rendering.focus.as_ref().filter(|focus| rows.matches(focus).is_empty())
 }
 
+/// The warnings of `result` as text, with settings spelled as the front end spells them.
 pub fn worded_warnings(result: &impl Render, rendering: &Rendering) -> io::Result<Vec<String>> {
     let warnings = result.warnings_for(rendering).map_err(io::Error::other)?;
     Ok(warnings.iter().map(|warning| rendering.word(warning)).collect())
@@ -39,7 +40,7 @@ pub fn write_buffered(result: &impl Render, format: Format, out: impl Write) -> 
     out.flush()
 }
 
-/// The root type or, for messages that have no one type, what they are called.
+/// The subject of a title: the root type, or a description if there is no single type.
 pub fn subject(root_type: Option<&str>, is_mixed: bool) -> Text {
     match root_type {
         Some(name) => quote(name),
@@ -75,7 +76,7 @@ pub fn more_rows(count: usize, space: Space) -> Text {
 }
 
 /// The name of the row for the bytes that `key` does not apply to, such as `(no name)` for the key
-/// `shop.Item.name~^a`.
+/// `shop.Item.name~^a`. Anything from a `:` or a `~` onwards is dropped.
 pub fn without_key(key: &str) -> Text {
     let field = key.split([':', '~']).next().unwrap_or(key);
     words("(no ").and(quote(short_name(field))).and(words(")")).in_ink(Ink::Faint)

@@ -54,8 +54,8 @@ impl Render for Profile {
         if let Some(focus) = parts::unmatched_focus(&self.rows, rendering) {
             warnings.push(self.no_match(focus, Setting::Focus));
         }
-        // A depth that is too small for a timeline gets a warning, unless a stored report has
-        // brought the same one. The tree and Markdown have a paragraph about it instead.
+        // Warn if the depth is too small for a timeline, unless a stored report already holds that
+        // warning. The tree and Markdown formats have a paragraph about it instead.
         if !matches!(rendering.format, Format::Tree | Format::Markdown)
             && let Some(remark) = timeline::depth_remark(self)
             && !warnings.iter().any(|warning| rendering.word(warning) == rendering.word(&remark))
@@ -98,7 +98,7 @@ impl Profile {
         parts::write_buffered(self, Format::Json, out)
     }
 
-    /// The tables of values, unless the profile is split by no key.
+    /// The tables of values, or `None` if the profile is not split by a key.
     pub fn values(&self, rendering: &Rendering) -> Option<TextTables> {
         if self.options.by.is_empty() {
             return None;
@@ -173,7 +173,7 @@ fn add_tree<'r>(
             let payloads = profile.rows[id].payloads.figures();
             row.extend([payloads.min, payloads.median, payloads.max].map(count));
         }
-        // This pads a line for the rest with blanks, or drops the figures that have no column.
+        // This pads a `(5 more)` line with blanks, or drops the figures that have no column.
         row.resize(name_column, Text::default());
         row.push(line_name(profile, &line, space));
         row
@@ -246,7 +246,7 @@ fn values_table<'r>(profile: &Profile, table: ValueTable, limit: usize) -> Table
     let others = shown.split_off(limit.min(shown.len()));
     let mut full_bar = profile.weight(ROOT);
     if are_windows && !shown.is_empty() {
-        // Each of many windows is a small share, so the fullest one sets the scale.
+        // One window is a small share of the total, so the bars are scaled to the largest window.
         full_bar = shown[0].sizes.measured(profile.cost.is_some());
         shown.sort_by_key(|value| place_in_time(value.label));
     }

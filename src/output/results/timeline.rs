@@ -24,8 +24,8 @@ pub fn table<'r>(
     space: Space,
 ) -> Table<'r> {
     let fullest_first = fullest_first(profile, timeline);
-    let full_bar =
-        fullest_first.first().map_or(0, |&index| weight(profile, &timeline.windows[index]));
+    let fullest = fullest_first.first().map(|&index| &timeline.windows[index]);
+    let full_bar = fullest.map_or(0, |window| measured_bytes(profile, window));
     let row = |sizes: Sizes, full_bar, name| {
         let mut row = size_cells(profile, sizes, full_bar);
         row.push(name);
@@ -53,7 +53,7 @@ pub fn table<'r>(
             rows.push(row(sizes, full_bar, name.at_level(1)));
         }
     }
-    // A sum of many windows has no bar, since it would look like a burst.
+    // A `full_bar` of 0 draws no bar. With a bar, a sum of many windows would look like a burst.
     if !left_out.is_empty() {
         let name = parts::rest_name(counted(left_out.len(), "smaller window"), space);
         rows.push(row(left_out.into_iter().sum(), 0, name));
@@ -68,14 +68,14 @@ pub fn table<'r>(
     Table::new(size_columns(profile, &[], heading, space), rows)
 }
 
-fn weight(profile: &Profile, window: &Window) -> u64 {
+fn measured_bytes(profile: &Profile, window: &Window) -> u64 {
     window.sizes.measured(profile.cost.is_some())
 }
 
 /// The indexes of the windows, the fullest first.
 fn fullest_first(profile: &Profile, timeline: &Timeline) -> Vec<usize> {
     let mut indexes = Vec::from_iter(0..timeline.windows.len());
-    indexes.sort_by_key(|&index| Reverse(weight(profile, &timeline.windows[index])));
+    indexes.sort_by_key(|&index| Reverse(measured_bytes(profile, &timeline.windows[index])));
     indexes
 }
 
@@ -108,7 +108,7 @@ fn value_counts(
 }
 
 pub fn next_step(profile: &Profile, timeline: &Timeline) -> Option<NextStep> {
-    let fullest = timeline.windows.iter().max_by_key(|window| weight(profile, window))?;
+    let fullest = timeline.windows.iter().max_by_key(|window| measured_bytes(profile, window))?;
     let settings = Setting::Focus.with(format!("**{}", fullest.start));
     Some(NextStep { lead: "See the fields of the fullest window".into(), settings })
 }
