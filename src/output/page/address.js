@@ -1,11 +1,11 @@
-// The place on the page, kept in its address so that it survives a reload and can be sent.
+// The zoom, search and menus are kept in the URL's hash, to survive a reload and to be shared.
 
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 const filterBox = /** @type {HTMLSelectElement} */ (byId("filter"));
 const measureBox = /** @type {HTMLSelectElement} */ (byId("measure"));
 const viewBox = /** @type {HTMLSelectElement} */ (byId("view"));
 
-/** A page that another has put in a frame, as a notebook does, has no address. Its parent may keep the history for it. */
+/** False in a frame without a URL, as in a notebook. The parent page may then keep the history. */
 const hasAddress = location.protocol !== "about:";
 let hashInFrame = "";
 
@@ -41,7 +41,10 @@ function applyMenus() {
   measure(Boolean(about.cost) && !measureBox.value);
 }
 
-/** Sets the controls from the address. It returns the row that it zooms to, and the path if there is no such row. */
+/**
+ * Sets the controls from the URL. Returns the `row` to zoom to. If the URL's path matches no row,
+ * that is the root, and `missing` is the path.
+ */
 function readAddress() {
   const parts = new URLSearchParams(currentHash());
   const only = parts.get("only") ?? "";

@@ -4,22 +4,22 @@
 const canvas = /** @type {HTMLCanvasElement} */ (byId("chart"));
 const BAR_HEIGHT = 24;
 const MAX_LEVELS = 11;
-/** The chart gives way to the table in a low window, down to this many levels. */
+/** In a short window, the chart shrinks to make room for the table, down to this many levels. */
 const MIN_LEVELS = 4;
-/** The hues of branches, in degrees. The four after them have a meaning each: see `colorOf`. */
+/** The hues of branches, in degrees. `colorOf` uses the four named hues below for special cases. */
 const HUES = [212, 168, 38, 278, 96, 332, 190, 18, 245, 58];
 const RED = 2;
 const YELLOW = 46;
 const GREEN = 140;
 const GREY = 215;
 
-/** Narrower bars are drawn as one. */
+/** Siblings that are narrower than this many pixels share one bar. */
 const LEAST_WIDTH = 3;
 /** The colour of what a search has found, which takes black text in either theme. */
 const MATCH_COLOR = "#ffd84d";
 
 /**
- * A bar with a `rest` stands for those children of its row.
+ * If `rest` is set, the bar stands for those narrow rows together, and `row` is their parent.
  * @typedef {{row: Row, rest?: Row[], x: number, level: number, width: number, hue: number}} Bar
  */
 
@@ -54,9 +54,9 @@ function layOut(fullWidth) {
 }
 
 /**
- * The children of `parent` that get a bar each, and lists of those that share one. Narrow windows of time keep their place, and
- * other narrow rows come last.
- * @param {Row} parent @param {number} scale
+ * One entry for each bar beneath `parent`: a child, or an array of narrow children that share a
+ * bar. Narrow windows of time stay in order of time, and other narrow rows come last.
+ * @param {Row} parent @param {number} scale pixels per byte
  */
 function childrenByBar(parent, scale) {
   /** @type {(Row | Row[])[]} */
@@ -101,20 +101,20 @@ function colorOf({ row, rest, hue, level }, isDark) {
 
 function drawChart() {
   const fullWidth = canvas.clientWidth;
-  const scale = devicePixelRatio;
+  const pixelRatio = devicePixelRatio;
   layOut(fullWidth);
   mostLevels = Math.max(mostLevels, bars[bars.length - 1].level + 1);
   canvas.style.height = `${mostLevels * BAR_HEIGHT}px`;
   canvas.style.minHeight = `${MIN_LEVELS * BAR_HEIGHT}px`;
-  // A low window shrinks the canvas, which then has only the levels that fit.
+  // A short window shrinks the canvas, which then has only the levels that fit.
   const height = canvas.clientHeight;
   bars = bars.filter((bar) => (bar.level + 1) * BAR_HEIGHT <= height);
-  canvas.width = fullWidth * scale;
-  canvas.height = height * scale;
+  canvas.width = fullWidth * pixelRatio;
+  canvas.height = height * pixelRatio;
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const ink = getComputedStyle(canvas).color;
   const isDark = isDarkTheme();
-  pen.scale(scale, scale);
+  pen.scale(pixelRatio, pixelRatio);
   Object.assign(pen, { font: "12px system-ui, sans-serif", textBaseline: "middle", strokeStyle: ink, lineWidth: 1.5 });
   for (const bar of bars) {
     const { row, rest, x, level, width } = bar;
@@ -140,7 +140,8 @@ function caption(pen, { row, rest }, room) {
   /** @param {string} text */
   const fits = (text) => pen.measureText(text).width <= room;
   const label = rest ? `${grouped(rest.length)} more` : labelWithin(row, room / CHARACTER_WIDTH);
-  // A value loses its `["` and `"]`. Hardly a character is under 3 pixels wide, so the second cut only spares measuring a long name.
+  // A value loses its `["` and `"]`. The name is then cut to a character for every 3 pixels, which
+  // is more than can fit, so that a very long name is never measured.
   let name = (!rest && isValue(row) ? label.slice(2, -2) : label).slice(0, Math.ceil(room / 3));
   const full = `${name}  ${figureOnBar(together(rest ?? [row]))}`;
   if (fits(full)) return full;

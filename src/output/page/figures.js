@@ -79,10 +79,10 @@ function oldToNew(sizes) {
   return `${size(sizes.oldBytes)} → ${size(sizes.bytes)} (${changeOf(sizes)}, ${growthOf(sizes)})`;
 }
 
-/** What stands after sizes that were divided. */
+/** The suffix for sizes that are per unit, such as " for each second". */
 const FOR_EACH_UNIT = about.units ? ` for each ${about.units.name}` : "";
 
-/** What stands after sizes to say which they are, where there are two kinds. */
+/** The suffix " compressed" or " raw" for sizes, or none if the page has only raw sizes. */
 function measureName() {
   if (!about.cost) return "";
   return state.isCompressed ? " compressed" : " raw";
@@ -96,6 +96,8 @@ function withMeasure(heading) {
 
 /** A size with its share or, in a diff, its change. @param {Sizes} sizes */
 function sizeSummary(sizes) {
-  const weight = isDiff ? oldToNew(sizes) : `${size(sizes.bytes)} (${share(sizes.bytes, root.bytes)})`;
-  return weight + measureName() + FOR_EACH_UNIT;
+  const text = isDiff
+    ? oldToNew(sizes)
+    : `${size(sizes.bytes)} (${share(sizes.bytes, root.bytes)})`;
+  return text + measureName() + FOR_EACH_UNIT;
 }

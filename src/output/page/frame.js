@@ -1,4 +1,4 @@
-// A page that shows this one in a frame shares its theme, its search and its place, by messages both ways.
+// In a frame, this page and its parent exchange the theme, the search and the URL hash by messages.
 
 /** @typedef {{theme?: "light" | "dark", search?: string, hash?: string, isStep?: boolean}} FrameMessage */
 

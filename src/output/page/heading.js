@@ -70,7 +70,7 @@ function addRemark(kind, heading, lines, { isOpen = true } = {}) {
   byId("remarks").append(box);
 }
 
-/** A part that is at least this share of a whole stands for it. */
+/** A part that is at least this share of a whole is treated as all of it. */
 const NEARLY_ALL = 0.8;
 /** A row with more than this share of all movement would only repeat the title. */
 const BROAD_SHARE = 1 / 3;
@@ -113,7 +113,10 @@ function changeLine(row) {
   return link(`${changeOf(row)}${doubt}: ${pathOf(row)}`, () => goTo(row));
 }
 
-/** The path of the row that an occurrence counts in. If that is not known, it is that of its field. @param {Occurrence} occurrence */
+/**
+ * The path of the row that an occurrence counts in, or else its own path without indexes and keys.
+ * @param {Occurrence} occurrence
+ */
 function rowPathOf({ path, rowPath }) {
   const indexOrKey = /\[(\d+|"(\\.|[^"\\])*")\]/g;
   return rowPath ?? path.replace(indexOrKey, "").replace(/^\./, "");
@@ -136,7 +139,7 @@ function occurrenceText({ input, place, path, label, bytes }) {
   return where ? `${text} (${where})` : text;
 }
 
-/** Each line leads to its row, unless they all have the same one. */
+/** Each line is a link to its row, unless all lines have the same row. */
 function occurrenceLines() {
   const { largest = [] } = about;
   if (new Set(largest.map(rowPathOf)).size === 1) return largest.map(occurrenceText);

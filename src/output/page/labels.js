@@ -3,7 +3,9 @@
 
 /** This many characters stay on either side of a fork. */
 const KEPT_AROUND = 5;
-/** A label whose forks lie within about this many characters is never abbreviated, since that would read no better. */
+/**
+ * A label is not abbreviated if all its forks are within about this many characters of its start.
+ */
 const LONG_START = 20;
 /** Few characters are wider than this, in pixels. */
 const CHARACTER_WIDTH = 8;

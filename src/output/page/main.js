@@ -1,5 +1,6 @@
-// The events that tie the chart, the table and the address together. There are four ways to move, and each calls the one before it:
-// `select` picks a row, `show` makes a row the whole, `zoom` also records that in the address, and `goTo` also ends any search.
+// The events that tie the chart, the table and the address together. There are four ways to move,
+// and each calls the one before it: `select` picks a row, `show` zooms the chart and the table to a
+// row, `zoom` also records that in the address, and `goTo` also ends any search.
 
 /** The row that was last selected under each zoom, to which Back returns. @type {Map<Row, Row>} */
 const selections = new Map();
@@ -53,7 +54,7 @@ function scrollToLastCrumb() {
   byId("crumbs").scrollLeft = byId("crumbs").scrollWidth;
 }
 
-/** Shows `row` as the whole, and leaves the address as it is. @param {Row} row @param {Row} selected */
+/** Zooms to `row`, without changing the address. @param {Row} row @param {Row} selected */
 function show(row, selected) {
   state.zoomed = row;
   row.isOpen = true;
@@ -69,9 +70,9 @@ function endSearch() {
   applySearch();
 }
 
-/** Zooming to what a search hides ends the search. @param {Row} row @param {Row} [selected] */
+/** Ends the search if that would hide `selected`. @param {Row} row @param {Row} [selected] */
 function zoom(row, selected = row) {
-  // The row for the rest of a window's values leads to that window, which then lists them all.
+  // Zooming to a time window's `(5 more)` row zooms to the window, which then lists all its values.
   if (row.parent && row === restRows.get(row.parent)) {
     zoom(row.parent);
     return;
@@ -89,7 +90,9 @@ function goTo(row) {
   followSelection();
 }
 
-/** Marks the rows that the controls ask for, writes their sum, and returns those that lie in no other. */
+/**
+ * Runs the search and the filter, shows the total of the matches, and returns the outermost ones.
+ */
 function writeFound() {
   const matches = search(searchBox.value, filterBox.value);
   const outermost = matches.filter((row) => !liesInMatch(row));
@@ -127,7 +130,7 @@ function runSearch() {
   const wasSearching = state.isSearching;
   const wasZoomed = state.zoomed !== root;
   show(root, applySearch());
-  // A search is one step, however many keys it takes, so Back returns to the place that it has left.
+  // Typing a search adds one entry to the history, so Back returns to where the search began.
   writeAddress({ isStep: wasZoomed || state.isSearching !== wasSearching });
   followSelection();
 }

@@ -38,7 +38,7 @@
  */
 
 /**
- * What a row, several rows or a file weigh. Outside a diff, the old figures equal the new ones.
+ * The sizes of a row, several rows or a file. Outside a diff, the old figures equal the new ones.
  * @typedef {object} Sizes
  * @property {number} bytes raw or compressed, as the menu says
  * @property {number} oldBytes
@@ -60,7 +60,7 @@
  * @property {number} oldRawBytes
  * @property {number} oldCompressedBytes
  * @property {number[]} payloads the min, median and max, which a diff and a timeline lack
- * @property {number} width what it takes in the chart: never less than its children
+ * @property {number} width its width in the chart, in bytes: at least the sum of its children's
  * @property {number} largestChange in bytes, here or beneath
  * @property {number} movement what grew and what shrank beneath it, added up without signs
  * @property {boolean} isWindow whether it is a window of time
@@ -109,11 +109,12 @@ function rootLabel() {
   return about.isMixed ? "(several types)" : "(no schema)";
 }
 
-/** The rows of a tree, of which parents come first. @param {StoredRow[]} stored */
+/** Builds a tree from its stored rows, in which parents come first. @param {StoredRow[]} stored */
 function readRows(stored) {
   /** @type {Row[]} */
   const all = [];
   for (const [parentIndex, label, type, figures, isWindow] of stored) {
+    // The root names itself as its parent, but is not in `all` yet, and so gets null.
     const parent = all[parentIndex] ?? null;
     /** @type {Row} */
     const row = {
@@ -225,7 +226,10 @@ function pathOf(row) {
   return lineage(row).slice(1).map(stepOf).join("") || row.label;
 }
 
-/** The rows that have this path. There can be two. @param {string} path */
+/**
+ * The rows that have this path. An unknown field that has several wire types has a row for each.
+ * @param {string} path
+ */
 function rowsAt(path) {
   /** @type {Row[]} */
   const found = [];

@@ -13,14 +13,16 @@ const PARTIAL_FIT = 1;
 const EXACT_FIT = 2;
 
 /**
- * How well `query` fits the path that is `before` and then one more `step`. It must reach into that step. For `.order.items`, the
- * query `der.it` fits in part, and `items` and `order.items` fit exactly, since they are whole steps at the end.
+ * How well `query` matches the path `before + step`. The match must overlap `step`. For
+ * `.order.items`, `der.it` matches in part, while `items` and `order.items` match exactly, since
+ * they are whole steps at the end.
  * @param {string} query @param {string} before @param {string} step
  */
 function fitOfPath(query, before, step) {
   const path = before + step;
   if (!step || !path.includes(query, before.length - query.length + 1)) return NO_FIT;
-  return path.endsWith(".[".includes(query[0]) ? query : `.${query}`) ? EXACT_FIT : PARTIAL_FIT;
+  const wholeSteps = ".[".includes(query[0]) ? query : `.${query}`;
+  return path.endsWith(wholeSteps) ? EXACT_FIT : PARTIAL_FIT;
 }
 
 /** @param {string} query @param {Row} row */
@@ -33,8 +35,9 @@ function fitOfName(query, row) {
 }
 
 /**
- * The rows whose name, value or type the query names. A query may also span the end of a path, with or without the
- * values in it, or be `Type.field`. If it fits some rows exactly, it names no others.
+ * The rows whose name, value or type the query matches. It may also match the end of a path, with
+ * or without the values in it, or be `Type.field`. If any row matches exactly, partial matches are
+ * dropped.
  * @param {string} query in lower case, and not empty
  */
 function rowsNamed(query) {

@@ -1,4 +1,5 @@
-// The tree table. A row is data, and a line is the element that shows it. Only the rows in sight have lines.
+// The tree table, with virtual scrolling. A row is data, and a line is the `<tr>` that shows it.
+// Only the rows in sight have lines.
 
 const scroller = byId("scroller");
 const ROW_HEIGHT = 26;
@@ -65,7 +66,8 @@ function listedChildren(row) {
 /** Fills `listed`. If that or the settings have changed, it removes all lines, and `drawTable` makes them again. */
 function listRows() {
   const before = listed;
-  // The indent takes up to a fifth of the window. Measuring while lines are missing would lose the scroll position.
+  // The indent takes up to a fifth of the window. This is measured before lines are removed, since
+  // a layout of the emptied table would reset the scroll position.
   nameRoom = ((byId("headings").firstElementChild?.clientWidth ?? 0) - innerWidth / 5) / CHARACTER_WIDTH;
   listed = [];
   const pending = [state.zoomed];
@@ -160,14 +162,14 @@ function drawTable() {
   byId("table").setAttribute("aria-activedescendant", `row-${listed.indexOf(state.selected)}`);
 }
 
-/** Scrolls the table as little as brings the selected row into sight. */
+/** Scrolls the table just enough to bring the selected row into sight. */
 function scrollToSelection() {
   const top = listed.indexOf(state.selected) * ROW_HEIGHT;
   // The headings take one row, and the scroller's borders two pixels.
   scroller.scrollTop = Math.max(Math.min(scroller.scrollTop, top), top + 2 * ROW_HEIGHT + 2 - scroller.clientHeight);
 }
 
-/** Scrolls the page itself, where remarks and the chart have pushed the selected row out of the window. */
+/** Scrolls the whole page, if remarks and the chart have pushed the selected row out of sight. */
 function followSelection() {
   drawTable();
   const line = lines.get(listed.indexOf(state.selected));
@@ -176,7 +178,10 @@ function followSelection() {
   scrollBy(0, Math.min(top, Math.max(bottom + ROW_HEIGHT - innerHeight, 0)));
 }
 
-/** The row that a key moves to, after opening or closing the selected one. @param {string} key */
+/**
+ * The row that a key moves to, or null. Left and Right also close and open the selected row.
+ * @param {string} key
+ */
 function navigate(key) {
   const row = state.selected;
   const page = Math.floor(scroller.clientHeight / ROW_HEIGHT) - 2;
