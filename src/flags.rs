@@ -11,7 +11,7 @@ impl Wording for Flags {
         match (setting, value) {
             (Setting::External, Some("false")) => "--external=false".into(),
             (Setting::Expand | Setting::External, _) | (_, None) => flag(setting).into(),
-            // As a word of its own, such a value would be taken for a flag.
+            // As a separate argument, a value that begins with `-` would be parsed as a flag.
             (_, Some(value)) if value.starts_with('-') => {
                 format!("{}={}", flag(setting), Self::quote(value))
             }
@@ -53,7 +53,7 @@ fn flag(setting: Setting) -> &'static str {
 }
 
 impl Flags {
-    /// `value` as one word of a shell.
+    /// Quotes `value`, if necessary, so that a shell reads it as one argument.
     pub fn quote(value: &str) -> String {
         let is_plain = |letter: char| letter.is_alphanumeric() || "._-/:=,+@".contains(letter);
         if value.chars().all(is_plain) {

@@ -1,5 +1,5 @@
-//! The checks that the targets in `.fuzz/` run, which need private parsers. Each panics if its
-//! comment does not hold. The module is compiled only for those targets.
+//! The checks that the targets in `.fuzz/` run, which need private parsers. Each panics if the
+//! property in its doc comment is violated. The module is compiled only for those targets.
 
 use std::io;
 use std::sync::LazyLock;
@@ -33,7 +33,7 @@ fn is_possible(profiler: &Profiler, pattern: &Pattern) -> bool {
     reach::validate(&plan, plan.roots[0], pattern).is_ok()
 }
 
-/// Any decompressed saved profile is refused, or merges with itself and renders.
+/// Reads `bytes` as a decompressed saved profile. It is refused, or merges with itself and renders.
 pub fn saved(bytes: &[u8]) {
     let (Ok(saved), mut file) = (Saved::decode(bytes), Vec::new()) else { return };
     saved.write(&mut file).unwrap();
@@ -46,7 +46,7 @@ pub fn saved(bytes: &[u8]) {
     }
 }
 
-/// No format panics. One may refuse, as a pprof does a sum that is too large for it.
+/// No format panics. A format may return an error, as pprof does for a sum that is too large.
 fn render<R: Render>(result: &R) {
     for &format in R::FORMATS {
         let mut rendering = Rendering::new(format);
@@ -82,8 +82,8 @@ pub fn schema(bytes: &[u8]) -> (Schema, Vec<String>) {
     (schema, names)
 }
 
-/// Reads `bytes` as a path, a key to split by, a type for a bytes field and a pattern. A path
-/// survives the round trip, and a pattern that matches a row is never called impossible.
+/// Reads `bytes` as a path, a key to split by, a type for a bytes field and a pattern. A path is
+/// the same after printing and parsing, and a pattern that matches a row always passes validation.
 pub fn pattern(profiler: &Profiler, bytes: &[u8]) {
     let text = &*String::from_utf8_lossy(bytes);
     if let Ok(labels) = path::parse(text) {
@@ -125,7 +125,7 @@ pub fn report(bytes: &[u8]) {
     Comparison::new(&profile, &STORED).iter().for_each(render);
 }
 
-/// The token readers take any bytes, and understand whatever the codecs make of them.
+/// The token readers accept any bytes, and the costs of the top-level rows sum to the total.
 pub fn tokens(profiler: &Profiler, bytes: &[u8]) {
     deflate_tokens::read(bytes, |_, _| ());
     snappy_tokens::read(bytes, |_, _| ());

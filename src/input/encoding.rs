@@ -7,9 +7,9 @@ pub enum Encoding {
     /// The encoding is found from the start of each input.
     #[default]
     Auto,
-    /// The bytes are as they are.
+    /// Raw bytes, with no text encoding.
     Binary,
-    /// Base64: standard or URL-safe, padded or not, in one run or several, quoted or in a `data:` URL.
+    /// Base64: standard or URL-safe, padded or not, concatenated, quoted or in a `data:` URL.
     Base64,
     /// Hexadecimal digits: bare, separated, as escapes in a string, or from `xxd` or `hexdump -C`.
     Hex,
@@ -20,7 +20,7 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// Each, with the name that users know it by.
+    /// Every encoding, with the name that users give it by.
     pub const NAMES: [(&str, Self); 6] = [
         ("auto", Self::Auto),
         ("binary", Self::Binary),

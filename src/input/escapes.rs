@@ -8,7 +8,7 @@ use crate::input::syntax::Syntax;
 const HIGH_SURROGATES: Range<u32> = 0xd800..0xdc00;
 const LOW_SURROGATES: Range<u32> = 0xdc00..0xe000;
 
-/// The bytes that `text` stands for, unless it has an escape that the `syntax` lacks.
+/// Decodes the escapes in `text`. Returns `None` if one of them is not valid in this `syntax`.
 pub fn unescape(mut text: &[u8], syntax: Syntax) -> Option<Vec<u8>> {
     let mut plain = Vec::with_capacity(text.len());
     while let Some(backslash) = memchr::memchr(b'\\', text) {
@@ -49,7 +49,7 @@ pub fn take_escape<'t>(text: &'t [u8], syntax: Syntax, plain: &mut Vec<u8>) -> O
     Some(rest)
 }
 
-/// Takes a number off the start of `text`, if it has one of these `lengths` in digits.
+/// Consumes a number at the start of `text`. Returns `None` unless its digit count is in `lengths`.
 fn take_digits(text: &mut &[u8], radix: u32, lengths: RangeInclusive<usize>) -> Option<u32> {
     let mut number = 0;
     let mut count = 0;
@@ -62,8 +62,8 @@ fn take_digits(text: &mut &[u8], radix: u32, lengths: RangeInclusive<usize>) -> 
     if lengths.contains(&count) { Some(number) } else { None }
 }
 
-/// Takes the hex `digits` of a character off the start of `text`, and any second surrogate. One
-/// without its other half becomes U+FFFD, which takes the same three bytes.
+/// Consumes a code point of so many hex `digits`, and the escape of a low surrogate that completes
+/// it. An unpaired surrogate becomes U+FFFD, which has the same length in UTF-8: three bytes.
 fn take_character(text: &mut &[u8], digits: usize) -> Option<char> {
     let code = take_digits(text, 16, digits..=digits)?;
     if HIGH_SURROGATES.contains(&code)

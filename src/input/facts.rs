@@ -11,7 +11,7 @@ use super::omissions::UnknownNames;
 use super::recording::Recording;
 use crate::base::name_glob::NameGlob;
 
-/// Equal for all the names of one stored file. It means nothing outside the run that made it.
+/// Identifies a stored file, whichever name or link leads to it. It is valid only within one run.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(Arc<str>);
 
@@ -24,7 +24,7 @@ impl FileId {
 
     #[cfg(not(unix))]
     pub fn on_disk(path: &Path, _: &std::fs::Metadata) -> Self {
-        // Only a file with hard links goes by its index, since some drives give all files the same.
+        // Some drives give all files the same index, so it is used only for a file with hard links.
         #[cfg(windows)]
         if let Ok(file) = std::fs::File::open(path).and_then(winapi_util::file::information)
             && file.number_of_links() > 1
@@ -52,7 +52,7 @@ impl FileId {
 pub struct FileNames {
     /// Its name in reports, which no other file of the run has.
     pub name: String,
-    /// Its name within its own folder or archive, if it had to give that up to be unique.
+    /// Its original name within its folder or archive, if `name` was changed to make it unique.
     pub inner_name: Option<String>,
     /// The other names that links give it.
     pub links: Vec<String>,
@@ -77,7 +77,7 @@ impl FileNames {
         self.all().any(|name| glob.covers(name))
     }
 
-    /// Gives the file a name of its own, since another file has its present one.
+    /// Renames the file because another has the same name. The original is kept in `inner_name`.
     pub fn make_unique(&mut self, unique_name: String) {
         let old_name = std::mem::replace(&mut self.name, unique_name);
         self.inner_name.get_or_insert(old_name);
@@ -88,13 +88,13 @@ impl FileNames {
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FileFacts {
     pub names: FileNames,
-    /// What errors and damage call it.
+    /// Its path, as shown in errors and in reports of damage.
     pub path: String,
     /// The full name of its root type, if it has one.
     pub root: Option<String>,
     /// The number of its root messages, which is 0 if it is not protobuf.
     pub messages: u64,
-    /// Its size as stored, with those of its data files that no earlier input counts.
+    /// Its size as stored, plus the sizes of those of its data files that no earlier input counts.
     pub input_bytes: u64,
     /// The bytes that it adds to the profile, after decoding.
     pub total_bytes: u64,
@@ -104,8 +104,9 @@ pub struct FileFacts {
     pub is_lfs_pointer: bool,
     /// Why it may hold messages, although it counts as not protobuf.
     pub why_unread: Option<WhyUnread>,
-    /// What was skipped of its JSON or text format: names that the schema lacks, and damage.
+    /// For JSON or text format: the field names that were skipped because the schema lacks them.
     pub unknown_names: UnknownNames,
+    /// For JSON or text format: the bytes that were skipped as damaged.
     pub damaged_text_bytes: u64,
     pub data_files: Vec<DataFile>,
     /// What a trace says about how it was recorded. Other inputs have none.
@@ -151,7 +152,7 @@ pub enum WhyUnread {
 /// A file in which a model keeps external data.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DataFile {
-    /// Its name, from the same folder as that of the model.
+    /// Its name, relative to the same folder or archive as the model's name is.
     pub name: String,
     /// Its size as stored, or 0 if it was not found.
     pub input_bytes: u64,
@@ -160,7 +161,7 @@ pub struct DataFile {
     /// Whether an earlier input counts its size as stored.
     pub is_shared: bool,
     pub id: Option<FileId>,
-    /// The ranges of it that the model has counted: the end of each, by its start.
+    /// The byte ranges of it that the model has counted, as a map from start to end.
     pub ranges: BTreeMap<u64, u64>,
 }
 
@@ -181,8 +182,8 @@ impl ArchiveFacts {
     }
 }
 
-/// Whether `name` is that of the file in which macOS keeps the attributes of another. It has that
-/// file's ending, but nothing of its content.
+/// Whether `name` is like `._a.pb`, in which macOS keeps the attributes of `a.pb`. Such a file has
+/// the other's extension, but none of its content.
 pub fn is_sidecar(name: &str) -> bool {
     name.rsplit('/').next().is_some_and(|file_name| file_name.starts_with("._"))
 }
@@ -197,14 +198,14 @@ pub fn without_compression(name: &str) -> &str {
     }
 }
 
-/// The ending of `name` in lower case, before any of a compressor: `pb` for `A.PB.gz`.
+/// The extension of `name` in lower case, ignoring a compressor's: `pb` for `A.PB.gz`.
 pub fn ending_of(name: &str) -> Option<String> {
     let file_name = without_compression(name).rsplit('/').next()?;
     file_name.rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase())
 }
 
-/// The name that the `relative` one leads to from `folder`, or `None` if it is absolute or leads
-/// out of the top folder. Both have forward slashes.
+/// Joins `relative` to `folder`, and resolves `.` and `..`. Returns `None` if `relative` is
+/// absolute or leads out of the top folder. Both must use forward slashes.
 pub fn resolve_name(folder: &str, relative: &str) -> Option<String> {
     if relative.starts_with('/') {
         return None;

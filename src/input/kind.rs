@@ -7,13 +7,13 @@ use super::syntax::Syntax;
 use crate::base::compression::Codec;
 use crate::base::text;
 
-/// A saved profile begins with a zstd frame that other programs skip, with its length and its text.
+/// A saved profile begins with a skippable zstd frame: its magic number, its length and this text.
 pub const SAVED_PROFILE_MAGIC: &[u8] = b"\x5e\x2a\x4d\x18\x12\0\0\0protoprofile sizes";
 pub const SAVED_PROFILE_ENDING: &str = "sizes";
 
-/// This much tells a report or a plain archive, in any encoding of text.
+/// This much is enough to recognise a report, in any text encoding, or an uncompressed archive.
 const HEAD_BYTES: u64 = 1024;
-/// zstd gives nothing until it has a whole block.
+/// How much more is read of a compressed file. zstd outputs nothing until it has a whole block.
 const COMPRESSED_HEAD_BYTES: u64 = 160 << 10;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -51,7 +51,7 @@ impl FileKind {
         })
     }
 
-    /// The kind of the bytes that begin with `head`, with no codec taken off.
+    /// The kind of the bytes that begin with `head`, without decompressing them.
     pub fn of_plain(head: &[u8]) -> Self {
         if head.starts_with(SAVED_PROFILE_MAGIC) {
             Self::SavedProfile
@@ -87,8 +87,8 @@ impl FileKind {
             "largest",
             "warnings",
         ];
-        /// Its head also has all the keys of one of these lists, at any depth.
-        const TELLING_KEYS: [&[&str]; 4] =
+        /// The `head` of a report also contains all the keys of one of these lists, at any depth.
+        const DISTINCTIVE_KEYS: [&[&str]; 4] =
             [&["input_bytes"], &["payload_bytes"], &["old_bytes"], &["input", "offset"]];
         if Syntax::of(head) != Some(Syntax::Json) {
             return Self::Plain;
@@ -96,8 +96,8 @@ impl FileKind {
         let first_key = Syntax::Json.first_name(head).unwrap_or_default();
         let text = text::decode(head);
         let has_key = |key: &&str| text.contains(&format!("\"{key}\""));
-        let has_telling_keys = TELLING_KEYS.iter().any(|keys| keys.iter().all(has_key));
-        if FIRST_KEYS.contains(&&*first_key) && has_telling_keys {
+        let has_report_keys = DISTINCTIVE_KEYS.iter().any(|keys| keys.iter().all(has_key));
+        if FIRST_KEYS.contains(&&*first_key) && has_report_keys {
             Self::Report
         } else {
             Self::Plain
@@ -109,13 +109,13 @@ impl FileKind {
     }
 }
 
-/// The first keys at the top level of the JSON in `reader`. The bytes that it takes are added to `head`.
+/// The first top-level keys of the JSON in `reader`. The bytes that it reads are added to `head`.
 pub fn top_keys(reader: &mut dyn Read, head: &mut Vec<u8>) -> io::Result<Vec<String>> {
     reader.take(HEAD_BYTES).read_to_end(head)?;
     Ok(Syntax::Json.top_fields(head).into_iter().map(|field| field.name).collect())
 }
 
-/// The oldest tars have no magic number, so it is the checksum of the first header that tells.
+/// The oldest tars have no magic number, so a tar is recognised by its first header's checksum.
 fn begins_tar(head: &[u8]) -> bool {
     head.get(..size_of::<tar::Header>()).is_some_and(|block| {
         let stated = tar::Header::from_byte_slice(block);

@@ -1,8 +1,8 @@
 //! Messages that a program hands over one by one.
 //!
-//! [`packed`] makes one stream of them, each after its length, which like any pipe can be copied to
-//! a file and read again. [`as_lines`] turns that into lines of base64 for the walk, which then
-//! counts only the messages' own bytes. A length would count as framing.
+//! [`packed`] makes one stream of them, each after its length. Like any pipe, it can be copied to a
+//! file and read again. [`as_lines`] turns that stream into lines of base64 for the walk. The walk
+//! would count length prefixes as framing, but of a line it counts only the message's own bytes.
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
@@ -22,7 +22,7 @@ pub fn packed(
     })
 }
 
-/// Reads a line for each message in `packed`, and counts the message's own size as `stored`.
+/// Yields a line of base64 for each message in `packed`, and adds the message's size to `stored`.
 pub fn as_lines<'a>(
     packed: Box<dyn Read + Send>,
     stored: Arc<Stored<'a>>,

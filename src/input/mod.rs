@@ -59,10 +59,10 @@ pub struct Input<'a> {
 /// What is known of an input from where it was found.
 #[derive(Clone, Default)]
 pub struct Provenance {
-    /// Its names in reports. An input that has none goes by the name of its file.
+    /// Its names in reports. With `None`, the last component of the input's path is used.
     pub names: Option<FileNames>,
     pub id: Option<FileId>,
-    /// What its first bytes say that it is, if it was given by itself.
+    /// Its kind, as found from its first bytes. It is always `Plain` for a member.
     pub kind: FileKind,
     /// The first keys at the top level, if it looks like a report.
     pub top_keys: Vec<String>,
@@ -70,7 +70,7 @@ pub struct Provenance {
     pub archive: Option<String>,
     /// Whether it lies in a folder or an archive, and so need not be protobuf.
     pub is_member: bool,
-    /// Whether it stands for a fault of its archive, and holds nothing.
+    /// Whether it is an empty placeholder that only reports damage to its archive.
     pub is_fault: bool,
     /// Whether the caller has promised that no other program changes the file.
     pub may_map: bool,
@@ -79,13 +79,14 @@ pub struct Provenance {
     /// The first bytes of a large member of a tar. Such a member can be read only once, and must be
     /// read before the next one.
     pub preview: Option<Arc<[u8]>>,
+    /// Looks up the files beside it, such as a model's data files.
     pub neighbours: Option<Neighbours>,
     /// The external data that earlier inputs have counted, and that this one must not count again.
     pub counted_data: Vec<DataFile>,
 }
 
 impl Provenance {
-    /// Whether the input must be read before the next can be had, as a large member of a tar must.
+    /// Whether the input must be read before the next is fetched, as a large member of a tar must.
     pub fn holds_up_next(&self) -> bool {
         self.preview.is_some()
     }
@@ -103,7 +104,7 @@ enum Supplied<'a> {
     MessageList(Box<dyn Read + Send>),
     File(PathBuf),
     Member(OpenMember),
-    /// Finding the next input has failed. The run ends with this error when it comes to it.
+    /// An error from finding the inputs. Opening this input returns it, which ends the run.
     Failure(Error),
 }
 
@@ -138,7 +139,7 @@ impl<'a> Input<'a> {
         input
     }
 
-    /// Sets what errors and damage reports call this input.
+    /// Sets the name of this input in errors and in reports of damage.
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::FileId;
 
-/// What there is to say about a file that an input refers to.
+/// The result of looking up a file that an input refers to.
 pub enum Neighbour {
     Found {
         id: FileId,
@@ -14,17 +14,17 @@ pub enum Neighbour {
         path: Option<PathBuf>,
     },
     Missing,
-    /// The input lies in an archive that passes by once, so its other members cannot be looked up.
+    /// The input lies in a tar that comes from a pipe, so the other members cannot be looked up.
     Unknown,
 }
 
 /// Looks up a name that is relative to an input's folder, and does not lead out of it.
 pub type Neighbours = Arc<dyn Fn(&str) -> Neighbour + Send + Sync>;
 
-/// The neighbours of the file that has these `paths`, which are several if it is linked.
+/// A lookup in the folder of each of the `paths` of one file. It has several if links lead to it.
 pub fn on_disk(paths: Vec<PathBuf>) -> Neighbours {
     Arc::new(move |name| {
-        // On Windows a name may also lead elsewhere by a drive's letter.
+        // Besides `..` and a root, this rejects a Windows drive letter such as `C:`.
         let stays_inside =
             Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
         if !stays_inside {

@@ -1,5 +1,5 @@
-//! What JSON or text format holds that the binary made of it lacks. All sizes here are those of the
-//! text, without white space and comments.
+//! What is skipped when JSON or text format is converted to binary: unknown names and damage. All
+//! sizes here are those of the text, without white space and comments.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -37,7 +37,7 @@ impl UnknownNames {
         self.0.values().fold(0, |sum, &bytes| sum.saturating_add(bytes))
     }
 
-    /// The largest few, each with its bytes.
+    /// Lists the names with the most bytes, as in `a (9 bytes), b (4 bytes)`.
     pub fn list(&self) -> String {
         let mut names = Vec::from_iter(&self.0);
         names.sort_by_key(|&(_, bytes)| Reverse(bytes));
@@ -65,12 +65,12 @@ pub struct Omissions {
     pub unknown_names: UnknownNames,
     pub damaged_bytes: u64,
     pub damage_count: u64,
-    /// The first damaged places.
+    /// The first `MAX_LISTED_DAMAGE` of the `damage_count` errors.
     pub damage: Vec<TextDamage>,
 }
 
 impl Omissions {
-    /// Adds a damaged place. Its `line` is 0 until the caller fills it in.
+    /// Records damage at `offset`. Its `line` is 0 until the caller fills it in.
     pub fn add_damage(&mut self, offset: usize, bytes: u64, reason: impl FnOnce() -> String) {
         self.damaged_bytes += bytes;
         self.damage_count += 1;

@@ -7,7 +7,7 @@ use super::stored::{Medium, StoredReader, map};
 use super::{Input, Progress, Source, Stored, Supplied, message_list};
 use crate::base::error::{Error, Result};
 
-/// A smaller file is read as a stream, which is quicker than to map it.
+/// A smaller file is read as a stream, which is quicker than mapping it.
 const MIN_LARGE_BYTES: u64 = 1 << 20;
 
 impl<'a> Input<'a> {
@@ -29,7 +29,7 @@ impl<'a> Input<'a> {
             Supplied::Reader(reader) => Ok(stream(reader, None)),
             Supplied::Member(open) => {
                 let reader = open().map_err(|cause| Error::unreadable(&self.name, cause))?;
-                // With the name of a layer, a failure to read is damage, and not an error.
+                // Naming a decoding layer makes a failure to read count as damage, not as an error.
                 Ok(stream(reader, Some("archive".into())))
             }
             Supplied::Failure(error) => Err(error),

@@ -1,9 +1,9 @@
-//! A reader whose bytes are made one piece at a time, as those of a decoder are.
+//! A reader whose bytes come from a closure, one buffer at a time, as a decoder makes them.
 
 use std::io::{self, Cursor, Read};
 
-/// Reads what `make_piece` puts into an empty buffer, call after call, for as long as that returns
-/// `true`. If it fails, the error comes after the bytes that it has made.
+/// A reader that calls `make_piece` with an empty buffer whenever it needs more bytes, until that
+/// returns `false`. If a call fails, the bytes that it has written are read before the error.
 pub fn read_pieces<'a>(
     make_piece: impl FnMut(&mut Vec<u8>) -> io::Result<bool> + Send + 'a,
 ) -> Box<dyn Read + Send + 'a> {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 pub const NANOS_PER_SECOND: u64 = 1_000_000_000;
 
-/// The end of a sentence about a trace for which [`Recording::covered_nanos`] is not known.
+/// Ends an error such as "... needs the time that a trace covers, and it", for a trace whose
+/// [`Recording::covered_nanos`] is not known.
 pub const HAS_NO_TIME: &str =
     "does not give that; if it joins several recordings, give each by itself";
 
@@ -45,8 +46,7 @@ pub struct BufferUse {
     /// The chunks that came after the buffer was full.
     #[prost(uint64, tag = "4")]
     pub discarded_chunks: u64,
-    /// The trace does not give their bytes, so this is reckoned by the mean size of the other
-    /// chunks.
+    /// The bytes of the discarded chunks, estimated from the mean size of the other chunks.
     #[prost(uint64, tag = "5")]
     pub discarded_bytes: u64,
     /// How often a writer lost packets before they reached the buffer.
@@ -67,9 +67,9 @@ impl Recording {
 
     /// The time that the kept data covers, if that is known and above 0.
     ///
-    /// That is the duration, times the share of the bytes that were kept. But what a full buffer
-    /// has discarded may have been a burst, which takes no time. In that case, and if there is no
-    /// duration, it is the span of the timestamps.
+    /// That is the duration, times the share of the bytes that were kept. But if a full buffer has
+    /// discarded chunks, they may have come in one short burst, so their share of the bytes says
+    /// nothing about time. Then, or if there is no duration, the span of the timestamps is used.
     pub fn covered_nanos(&self) -> Option<u64> {
         if self.has_unknown_time {
             return None;
@@ -83,8 +83,8 @@ impl Recording {
     }
 
     /// Sets the span of the timestamps. If one of several buffers has lost data, the others still
-    /// have timestamps from the time that it lost, so the span is too long. It is then cut to the
-    /// kept share of the duration, and is unknown without a duration.
+    /// have timestamps from the lost period, so the span is too long. It is then capped at the kept
+    /// share of the duration, and is unknown without a duration.
     pub fn set_span(&mut self, span_nanos: u64) {
         let used_buffers = self.buffers.iter().filter(|buffer| buffer.written_bytes > 0).count();
         if used_buffers > 1 && self.sum_of(BufferUse::lost_bytes) > 0 {

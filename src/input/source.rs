@@ -1,5 +1,5 @@
-//! A window that moves through the bytes of one input, whatever holds them. The bytes in the window
-//! are "at hand": they can be had without reading.
+//! A window that moves through the bytes of one input: a slice, a file or a stream. The bytes in
+//! the window are "at hand": they are in memory, and need no further read.
 
 use std::io::{self, BufRead, Read};
 use std::ops::{Deref, Range};
@@ -8,13 +8,13 @@ use std::sync::Arc;
 use super::stored::{Backing, Stored};
 use crate::base::memory::require_room_for_block;
 
-/// A large file is mapped or read in pieces. Each is freed when the last thread leaves it, which is what
-/// keeps memory flat.
+/// A large file is mapped or read in windows of this size. Each is freed when the last thread is
+/// done with it, so memory does not grow with the file.
 const WINDOW_BYTES: usize = 4 << 20;
 /// The least that a stream's buffer is filled to.
 const BUFFERED_BYTES: usize = 256 << 10;
-/// Decoders are always fed and read in steps of this size. One that meets corruption drops the
-/// output of that step, so even steps make a file and a pipe end at the same byte.
+/// Decoders are always fed and read in steps of this size. A decoder that meets corruption drops
+/// the output of that step, so fixed steps make a file and a pipe end at the same byte.
 const STEP_BYTES: usize = 64 << 10;
 
 /// Bytes that a thread can keep while the window moves on.
@@ -100,7 +100,7 @@ impl<'a> Source<'a> {
         Self::new(Chunk::empty(), Supply::Stream { reader, layer }, stored)
     }
 
-    /// The bytes that `decoder` makes of these. `layer` names it in reports of damage, as `gzip`.
+    /// Wraps this source in a `decoder`. `layer` is its name in reports of damage, such as `gzip`.
     pub fn decoded(
         self,
         layer: String,
@@ -166,7 +166,7 @@ impl<'a> Source<'a> {
         self.peek(wanted)
     }
 
-    /// The number of bytes that are left, if they can be looked at in any order by [`Self::bytes_ahead`].
+    /// The number of bytes that are left, if [`Self::bytes_ahead`] can reach all of them.
     pub fn seekable_length(&self) -> Option<u64> {
         match self.supply {
             Supply::Exhausted => Some(self.window.len() as u64),
@@ -217,7 +217,8 @@ impl<'a> Source<'a> {
         self.position - start
     }
 
-    /// Drops a mapping that a long peek has made, whose pages would stay resident to its end.
+    /// Drops a file's window if a long peek has enlarged it. Its pages would otherwise stay
+    /// resident until the position had passed all of it.
     pub fn unmap_long_window(&mut self) {
         if matches!(self.supply, Supply::File { .. }) && self.window.len() > WINDOW_BYTES {
             self.window = Chunk::empty();
@@ -291,7 +292,7 @@ impl<'a> Source<'a> {
     }
 }
 
-/// Reads one step into `buffer`, after the bytes that it is `filled` with.
+/// Reads up to `STEP_BYTES` into `buffer`, from index `filled` on.
 fn read_step(reader: &mut impl Read, buffer: &mut Vec<u8>, filled: usize) -> io::Result<usize> {
     let end = filled + STEP_BYTES;
     if buffer.capacity() < end {

@@ -24,7 +24,7 @@ pub struct NextField<'a> {
     pub header: Header,
     /// The bytes from its tag on: all that have arrived of it, and perhaps fields that follow it.
     pub bytes: &'a [u8],
-    /// Where `bytes` begin, in the input or in what was inflated from it.
+    /// The offset of `bytes` in the input or, within a compressed field, in the inflated bytes.
     pub position: u64,
     /// Whether `bytes` reach to the end of the piece. Once the tracker has scanned that far, the
     /// next piece may have its turn.
@@ -81,20 +81,20 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         }
     }
 
-    /// Goes on in the part for the input's own type.
+    /// Switches `part` to the one for the input's own type.
     #[inline]
     pub fn use_own_part(&mut self) {
         self.part = self.record_parts.own;
     }
 
-    /// Goes on in the part for a record's header. See [`RecordParts::of_header`].
+    /// Switches `part` to the one that a record's header names. See [`RecordParts::of_header`].
     pub fn use_part_of_header(&mut self, hash: u64, hint: impl FnOnce() -> Option<TypeHint>) {
         if let Some(part) = self.record_parts.of_header(&mut self.counter, hash, hint) {
             self.part = part;
         }
     }
 
-    /// Goes on in the part for the type with this full name.
+    /// Switches `part` to the one for the type with this full name.
     pub fn use_part_of_type(&mut self, type_name: &[u8]) {
         if let Some(part) = self.record_parts.of_type(&mut self.counter, type_name) {
             self.part = part;
@@ -120,8 +120,9 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         Some(node)
     }
 
-    /// Returns how many bytes of external data the field `next` grows by. `field` is its own node,
-    /// and `node` is where it counts. A message that refers to such data is called a holder.
+    /// Returns how many bytes of external data to add to the size of the field `next`. `field` is
+    /// the field's node, and `node` is where it counts; they differ if it is split. A "holder" is a
+    /// message that refers to external data, such as a tensor.
     ///
     /// `is_in_open_message` says that the message around the field is a root message or too large
     /// for a batch, and so has not been searched for references as a whole.
@@ -137,8 +138,8 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         let (Some(refers), Some(ledger)) = (paths[field].refers, &self.ledger) else { return 0 };
         let externals = &paths.plan.externals;
         if refers == Refers::Itself {
-            // The field is a part of its holder's reference, such as the offset. An open holder
-            // collects those parts, and `end_open_message` counts them.
+            // The field is one component of its holder's reference, such as the offset. For an open
+            // holder these collect in `pending`, and `end_open_message` counts the reference.
             let holder = paths[paths.tally[field].parent].message;
             if is_in_open_message && let Some(external) = externals.external_of(holder) {
                 (external.read)(next.header.tag, next.payload(), &mut lock(ledger).pending);
@@ -152,16 +153,16 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         }
         let is_entered = paths[node].action != Action::Skip;
         if is_entered && externals.external_of(message).is_none() {
-            // This message only has holders in it, and they count their data when the walk comes to
-            // them. But its own size is needed now.
+            // This message is not a holder, but contains some. They count their data when the walk
+            // reaches them. This message's size is needed now, so the ledger predicts their sum.
             return if paths.plan.options.external { lock(ledger).foresee(&references) } else { 0 };
         }
         let bytes = lock(ledger).count(&references);
         self.grow(node, bytes, is_entered)
     }
 
-    /// Counts the external data of the open message at `node`, which has ended, and returns by how
-    /// much that makes it grow.
+    /// Counts the external data of the open message at `node`, which has just ended. Returns the
+    /// bytes to add to its size.
     #[inline]
     pub fn end_open_message(&mut self, node: NodeId) -> u64 {
         let paths = &self.counter.paths;
@@ -176,8 +177,8 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         self.grow(node, bytes, true)
     }
 
-    /// Returns what `bytes` of external data add to `node`: nothing, if such data is left out. In a
-    /// message that `is_entered`, it also counts them in a row of their own.
+    /// Returns the bytes of external data to add to `node`: `bytes`, or 0 if the options leave such
+    /// data out. If the message `is_entered`, they are also counted in an extra child of it.
     fn grow(&mut self, node: NodeId, bytes: u64, is_entered: bool) -> u64 {
         if !self.counter.paths.plan.options.external || bytes == 0 {
             return 0;
@@ -194,7 +195,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         bytes
     }
 
-    /// Puts the start of the `payload` at `node` in the journal, if a self-report lies there.
+    /// If the `payload` at `node` contains a self-report, copies its start to the journal.
     #[inline]
     pub fn note_self_report(&mut self, node: NodeId, payload: &[u8]) {
         if let Some(start) =
@@ -230,7 +231,8 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         }
     }
 
-    /// Resolves the tracked keys of the `messages` at `node`. They lie in `bytes`, which begin at `position`.
+    /// Resolves the tracked keys of the `messages` at `node`. They lie in `bytes`, whose first byte
+    /// is at the offset `position`.
     pub fn resolve_keys(
         &mut self,
         node: NodeId,
@@ -240,12 +242,13 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     ) {
         let paths = &self.counter.paths;
         let Some(tracker) = paths.plan.tracker_of(paths[node].message) else { return };
-        // Keys that only label what a watcher sees are not needed for the messages that it skips.
+        // Some keys only label messages for a watcher. Messages that it skips do not need those.
         let unneeded = Unneeded {
             slots: paths.plan.tracked[tracker].wanted.labels,
             // The watcher's limit includes the header, and a group has one at each end.
             bytes: self.counter.watcher.skips_up_to().saturating_sub(2 * wire::MAX_HEADER_BYTES),
         };
+        // The watcher drops the old answers first, so that the resolver can reuse their memory.
         self.counter.watcher.take_answers(None);
         let room = self.counter.room();
         let lost = self.keys.resolver.resolve(tracker, bytes, position, messages, unneeded, room);
@@ -262,7 +265,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         self.keys.resolver.pass_turn(self.counter.room());
     }
 
-    /// The node of the value that the message `next` has in the `split` at `node`.
+    /// Finds the value of the message `next` in the `split` at `node`, and returns its child node.
     #[inline]
     fn value(&mut self, node: NodeId, split: &Split, next: &NextField) -> Option<NodeId> {
         let Self { counter, keys: Keys { resolver, known }, input, .. } = self;
@@ -287,8 +290,8 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             known.remember(node, key, value);
             return Some(value);
         }
-        // The value has no row, or may get none. The fold keeps the sizes of such values, unless
-        // they are ids.
+        // The value has overflowed, or the fold has yet to decide whether it gets a row. The fold
+        // keeps the sizes of overflow values other than ids, so it is told of this occurrence.
         if !split.holds_ids()
             && let Some((header, payload)) = next.sizes()
         {

@@ -11,10 +11,10 @@ use crate::count::plan::Split;
 use crate::count::tally::NodeId;
 use crate::schema::Definitions;
 
-/// Longer keys are not remembered.
+/// Longer keys are not cached.
 const MAX_KEY_BYTES: usize = 256;
-/// The table is emptied at this size. The limit on values does not bound it, since many raw keys
-/// can give one value.
+/// The cache is emptied at this size. The limit on a split's values does not bound it, since many
+/// raw keys can give one value.
 const MAX_BYTES: usize = 4 << 20;
 
 /// What one thread needs in order to find the value of a message in a split.
@@ -24,8 +24,8 @@ pub struct Keys {
     pub known: KnownKeys,
 }
 
-/// The raw bytes of the key of `message`, if it has one. The tracker's answer comes first, and is
-/// found by the `position` of the message's first byte.
+/// The raw bytes of the key of `message`, if it has one. An answer of the tracker takes precedence
+/// over the message's fields. Answers are looked up by `position`, the offset of `message`.
 #[inline]
 pub fn key_of<'a>(
     split: &'a Split,
@@ -37,9 +37,9 @@ pub fn key_of<'a>(
     let Some(slot) = split.slot else { return split.key.find(definitions, message, &|_| None) };
     resolver.skip_to(position);
     let resolver = &*resolver;
-    // The key lies in a `holder`, which is the message itself or one within it.
-    let tracked = |holder: &[u8]| {
-        let index = holder.as_ptr().addr() - message.as_ptr().addr();
+    // `inner` is the message that contains the key: `message` itself, or a subslice of it.
+    let tracked = |inner: &[u8]| {
+        let index = inner.as_ptr().addr() - message.as_ptr().addr();
         resolver.key_at(position + index as u64, slot)
     };
     split.key.find(definitions, message, &tracked)
@@ -51,12 +51,13 @@ struct KnownKey {
     value: NodeId,
 }
 
-/// The keys whose values are known to have paths of their own, so that they need only counting.
+/// A cache from a split and a raw key to the value's node. It holds only values that are known to
+/// have paths of their own, whose occurrences need not be reported to the fold.
 #[derive(Default)]
 pub struct KnownKeys {
     table: HashTable<KnownKey>,
     hasher: RandomState,
-    /// About the memory that the table takes, with its spare room.
+    /// An estimate of the table's memory, with its spare capacity.
     bytes: usize,
 }
 

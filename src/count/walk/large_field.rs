@@ -15,22 +15,22 @@ use crate::count::tally::{NodeId, Step};
 /// that field stays opaque, with a warning.
 const WRAPPER_HEAD_BYTES: u64 = MAX_BATCH_BYTES as u64;
 
-/// A large field that has been looked into.
+/// What `look_into` has found out about a large field.
 struct LargeField {
     header: Header,
     offset: u64,
     /// Where it counts. If it is split, that is the node of its value.
     node: NodeId,
-    /// The bytes of external data that it refers to, unless its fields are left to count those.
+    /// The bytes of external data that it refers to, or 0 if its own fields will count them later.
     external: u64,
     is_root: bool,
-    /// Whether the tracker has resolved keys for it. Otherwise it has those of the message around it.
+    /// Whether the tracker has resolved keys for it. If not, it inherits its parent's answers.
     has_own_keys: bool,
 }
 
 impl<P: Probe> Worker<'_, '_, P> {
-    /// Enters or counts the field of `parent` that has `header`, and is too large for a batch. Only
-    /// one that is compressed is returned, as a batch of its own, since it must be inflated whole.
+    /// Enters or counts a field of `parent` that is too large for a batch, and returns `None`. But
+    /// a compressed field must be inflated whole, so it is returned as a batch of its own instead.
     pub(super) fn large_field<'a>(
         &mut self,
         splitter: &mut Splitter<'a, Route>,
@@ -53,8 +53,8 @@ impl<P: Probe> Worker<'_, '_, P> {
         None
     }
 
-    /// Reads as much of a large field as its rule needs, without moving past it. The result is `None`
-    /// if it counts nowhere.
+    /// Peeks at as much of a large field as its rule needs. Returns `None` if it gets no node,
+    /// because it lies in a refuted guess or the run has failed.
     fn look_into(
         &mut self,
         splitter: &mut Splitter<Route>,
@@ -80,9 +80,9 @@ impl<P: Probe> Worker<'_, '_, P> {
         }
 
         // One byte past the limit is enough for the fold to see that descriptors are too large.
-        let most =
+        let limit =
             if rule.hook == Hook::Descriptors { MAX_DESCRIPTOR_BYTES as u64 + 1 } else { u64::MAX };
-        let bytes = splitter.peek_field(header, most);
+        let bytes = splitter.peek_field(header, limit);
         let is_whole = (bytes.len() - header.bytes) as u64 >= header.payload;
         let next_field = NextField { header, bytes, position: offset, ends_piece: false };
         field.node = self.handler.handle(field_node, &next_field)?;
@@ -117,7 +117,7 @@ impl<P: Probe> Worker<'_, '_, P> {
         counter.watcher.open(&counter.paths, node, offset + header.bytes as u64);
     }
 
-    /// Moves past a leaf, and counts it. If it is damaged or cut, later pieces say so instead.
+    /// Moves past a leaf and counts it. If it is damaged or cut, a later piece counts it as damage.
     fn skip_large(&mut self, splitter: &mut Splitter<Route>, field: &LargeField) {
         let LargeField { header, offset, node, external, .. } = *field;
         let counter = &mut self.handler.counter;
@@ -139,8 +139,8 @@ impl<P: Probe> Worker<'_, '_, P> {
         counter.note(Entry::Fields { headers, growth: 0 });
     }
 
-    /// The large field as a batch, if it is a bytes field that has been given a message type, and
-    /// begins with a codec's magic number or a Kubernetes envelope.
+    /// The large field as a batch, if it is a bytes field that is read as a message (as with
+    /// `--as`), and begins with a codec's magic number or a Kubernetes envelope.
     fn take_wrapped_bytes_field<'a>(
         &self,
         splitter: &mut Splitter<'a, Route>,

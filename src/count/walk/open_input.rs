@@ -18,10 +18,10 @@ pub enum NextInput<'a> {
     Closed(Box<Input<'a>>),
 }
 
-/// Opens an input. The result is `None` if it has been dealt with, and there is nothing to walk.
+/// Opens an input. Returns `None` if the opener has handled it fully, leaving nothing to walk.
 pub type Opener<'w, 'a> = &'w (dyn Fn(Input<'a>) -> Result<Option<ReadyInput<'a>>> + Sync);
 
-/// Opens an input once more, and takes its wrappers off.
+/// Opens an input a second time, and decodes its wrappers, such as gzip.
 pub type Reopen<'a> = Box<dyn FnOnce() -> Option<Source<'a>> + Send + 'a>;
 
 /// An input whose wrappers and type are known.
@@ -33,12 +33,12 @@ pub struct ReadyInput<'a> {
     pub provenance: Provenance,
     /// What the user should know about how its type was chosen.
     pub warning: Option<Remark>,
-    /// A way to read ahead. It is `None` if the input can be read only once, or has no tracker.
+    /// For reading ahead. It is `None` if the input can be read only once, or has no tracker.
     pub reopen: Option<Reopen<'a>>,
 }
 
 impl NextInput<'_> {
-    /// Whether this input must be read before the next can be had.
+    /// Whether this input must be read before the next is fetched, as a large tar member must.
     pub fn holds_up_next(&self) -> bool {
         match self {
             Self::Ready(ready) => ready.provenance.holds_up_next(),

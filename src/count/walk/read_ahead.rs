@@ -15,14 +15,14 @@ use crate::count::dialect::{Dialect, Surveying, Tracker, Unwrapping};
 use crate::count::plan::{Plan, Tracked};
 use crate::input::{Chunk, FileFacts, Framing, Opened, Source};
 
-/// An input that cannot be read twice is looked into this far.
+/// In an input that cannot be read twice, the read ahead buffers at most this many bytes.
 const MAX_HELD_BYTES: usize = 64 << 20;
 /// A third of a survey's work must be done in order, so more threads would only wait.
 const MAX_THREADS: usize = 3;
 /// A survey is shown at most this many messages at once, however many a compressed field holds.
 const MAX_SHOWN_MESSAGES: usize = 20_000;
 
-/// A tracker for each thing that the plan tracks, in an input that has just been `opened`.
+/// Makes a tracker for each entry of `plan.tracked`, for an input that has just been `opened`.
 pub fn trackers_for(
     plan: &Plan,
     facts: &FileFacts,
@@ -65,9 +65,9 @@ pub fn trackers_for(
 /// Cuts a source into runs of whole fields, which threads take in turn.
 struct Runs<'s, 'a> {
     source: &'s mut Source<'a>,
-    /// Whether the source was opened for this alone. If not, the walk still needs it, so it stays
-    /// at its start and holds in memory all that is read.
-    may_use_up: bool,
+    /// Whether the source was opened only for the read ahead. If not, the walk still needs it, so
+    /// it is only peeked at, and all that is read stays in memory.
+    may_consume: bool,
     /// How far past the source's position the next run begins.
     at: usize,
     /// The number of runs so far.
@@ -79,22 +79,22 @@ struct Runs<'s, 'a> {
 impl<'a> Runs<'_, 'a> {
     /// The next run and its number. It has more than `batch_bytes` only if its first field does.
     fn next(&mut self, batch_bytes: usize) -> Option<(u64, Chunk<'a>)> {
-        let most = if self.may_use_up { MAX_INFLATED_BYTES } else { MAX_HELD_BYTES };
+        let limit = if self.may_consume { MAX_INFLATED_BYTES } else { MAX_HELD_BYTES };
         let mut length = batch_bytes;
         loop {
-            let wanted = most.min(self.at + length);
+            let wanted = limit.min(self.at + length);
             if self.source.at_hand().len() < wanted {
                 // Reading more of a stream copies all that is held, so each read doubles it.
-                self.source.peek(most.min(wanted.next_power_of_two()));
+                self.source.peek(limit.min(wanted.next_power_of_two()));
             }
             let window = &self.source.peek(wanted)[self.at..];
-            let whole: usize = wire::fields(window).quickly().map(|field| field.bytes).sum();
-            if whole > 0 {
-                let run = self.source.at_hand_from(self.at as u64).first(whole);
-                if self.may_use_up {
-                    self.source.skip(whole as u64);
+            let run_bytes: usize = wire::fields(window).quickly().map(|field| field.bytes).sum();
+            if run_bytes > 0 {
+                let run = self.source.at_hand_from(self.at as u64).first(run_bytes);
+                if self.may_consume {
+                    self.source.skip(run_bytes as u64);
                 } else {
-                    self.at += whole;
+                    self.at += run_bytes;
                 }
                 self.count += 1;
                 return Some((self.count - 1, run));
@@ -104,7 +104,7 @@ impl<'a> Runs<'_, 'a> {
             if is_damaged || has_ended {
                 return None;
             }
-            if wanted == most {
+            if wanted == limit {
                 self.is_cut_short = true;
                 return None;
             }
@@ -121,7 +121,7 @@ struct Reader<'r> {
     settings: Settings,
     /// The number of runs that have had their turn.
     ended_turns: AtomicU64,
-    /// The room is stopped when the survey has enough.
+    /// It is stopped once the survey wants no more messages.
     room: WaitingRoom,
 }
 
@@ -131,8 +131,8 @@ impl Reader<'_> {
     }
 
     /// Reads until the survey has enough. Returns false if a limit has cut that short.
-    fn read(&self, source: &mut Source, may_use_up: bool) -> bool {
-        let runs = Mutex::new(Runs { source, may_use_up, at: 0, count: 0, is_cut_short: false });
+    fn read(&self, source: &mut Source, may_consume: bool) -> bool {
+        let runs = Mutex::new(Runs { source, may_consume, at: 0, count: 0, is_cut_short: false });
         let show_next = || {
             let _guard = OnPanic(|| self.room.stop());
             let next = lock(&runs).next(self.settings.batch_bytes);
@@ -149,7 +149,7 @@ impl Reader<'_> {
     /// Shows the survey the run that has this `number`, and returns whether it wants more.
     fn show_run(&self, number: u64, run: &[u8]) -> bool {
         let turn = Turn { number, ended_turns: &self.ended_turns, room: &self.room };
-        let mut unshown = 0;
+        let mut unshown_from = 0;
         let vectors = self.settings.vectors;
         if let Some(unwrapping) = self.unwrapping
             && unwrapping.may_be_in(run, vectors)
@@ -161,14 +161,14 @@ impl Reader<'_> {
                     break;
                 }
                 if unwrapping.inflate(&field, &mut inflated).is_some() {
-                    self.show(&run[unshown..at], turn);
+                    self.show(&run[unshown_from..at], turn);
                     self.show(&inflated, turn);
-                    unshown = at + field.bytes;
+                    unshown_from = at + field.bytes;
                 }
                 at += field.bytes;
             }
         }
-        self.show(&run[unshown..], turn);
+        self.show(&run[unshown_from..], turn);
         turn.end();
         self.survey.between_turns();
         !self.has_enough()
@@ -181,11 +181,11 @@ impl Reader<'_> {
         let mut messages =
             wire::fields(fields).quickly().filter(is_message).map(|field| field.payload);
         while !self.has_enough() {
-            let some = Vec::from_iter(messages.by_ref().take(MAX_SHOWN_MESSAGES));
-            if some.is_empty() {
+            let shown = Vec::from_iter(messages.by_ref().take(MAX_SHOWN_MESSAGES));
+            if shown.is_empty() {
                 break;
             }
-            let wants_more = self.survey.take(&some, turn);
+            let wants_more = self.survey.take(&shown, turn);
             if !wants_more {
                 self.room.stop();
             }

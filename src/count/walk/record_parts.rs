@@ -16,7 +16,7 @@ use crate::count::tally::{NodeId, Part, Step};
 use crate::input::framing::TypeHint;
 use crate::schema::short_name;
 
-/// Damaged records may each have another header, so only this many are remembered.
+/// Each damaged record may have a different header, so only this many headers are cached.
 const MAX_HEADERS: usize = 10_000;
 const UNTYPED_RECORDS: &str =
     "the header of some records names no one type of the schema, so their fields go by number";
@@ -42,8 +42,8 @@ impl RecordParts {
         self.types.is_some()
     }
 
-    /// Ends the run if a `message` that would count as the input's own type is plainly another of its
-    /// dialect. OTLP's signals begin alike, so logs among spans would be counted as spans.
+    /// Fails the run if `message` would count as the input's own type, but is clearly another root
+    /// type of the same dialect. OTLP's signals begin alike, so logs could be counted as spans.
     pub fn refuse_other_type(&self, counter: &mut Counter<impl Probe>, message: &[u8]) {
         let mixable = self.mixable.get_or_init(|| {
             let name = counter.paths.plan.definitions.name_of(counter.paths[self.own].message?);
@@ -65,8 +65,8 @@ impl RecordParts {
         }
     }
 
-    /// The part for the header with this `hash`. With `None`, the caller stays in its current part.
-    /// `hint` is called only for a new header.
+    /// The part for the record header with this `hash`, or `None` if the caller should keep its
+    /// current part. `hint` is called only if the hash is not cached.
     pub fn of_header(
         &mut self,
         counter: &mut Counter<impl Probe>,
@@ -110,7 +110,7 @@ impl RecordParts {
         let definitions = &paths.plan.definitions;
         let root = type_name.and_then(|name| definitions.message_named(name));
         let type_name = root.map(|root| &definitions[root].full_name);
-        // The name of the file is capped already, so it is copied, and not given to the plan again.
+        // `own.file` is already truncated, so it is copied, and the plan gets an empty name.
         let part = Part { file: own.file.clone(), ..paths.plan.part(type_name, "") };
         if type_name.is_none() && own.type_name.is_some() {
             paths.tally.findings.notes.insert(UNTYPED_RECORDS.into());

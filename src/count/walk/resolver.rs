@@ -1,7 +1,7 @@
 //! One thread's view of the keys that a dialect tracks.
 //!
-//! They depend on all that came before. So a thread first scans its piece, then takes its turn at
-//! the input's tracker, and then walks with the answers.
+//! Such a key depends on all earlier messages. So a thread first scans its piece, then takes its
+//! turn at the input's tracker, and then walks with the answers: the keys, sorted by byte offset.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -56,7 +56,7 @@ impl Resolver {
         &self.answers
     }
 
-    /// Goes on with these `answers`, from the first.
+    /// Makes these the current `answers`, and rewinds to the first of them.
     pub fn resume(&mut self, answers: Arc<Answers>) {
         self.answers = answers;
         self.next = 0;
@@ -73,7 +73,7 @@ impl Resolver {
     }
 
     /// Has the `tracker` with this index resolve the keys in `messages`. They lie in `bytes`, which
-    /// begin at `position`. It returns how many keys are missing for want of memory.
+    /// begin at `position`. Returns how many keys are missing because of a limit on memory.
     pub fn resolve(
         &mut self,
         tracker: usize,
@@ -103,13 +103,13 @@ impl Resolver {
         }
     }
 
-    /// How far the walk has come among the answers. A caller that looks ahead returns to it.
+    /// The index of the next answer. A caller that looks ahead restores it with `return_to`.
     pub fn place(&self) -> usize {
         self.next
     }
 
-    pub fn return_to(&mut self, place: usize) {
-        self.next = place;
+    pub fn return_to(&mut self, index: usize) {
+        self.next = index;
     }
 
     /// Notes that the walk has come to `position`, and will ask about nothing before it.
@@ -126,8 +126,8 @@ impl Resolver {
         }
     }
 
-    /// The tracker's key for the message whose payload is at `position`. It is `None` if the tracker
-    /// has no answer, and `Some(None)` if the answer is that the key is unset.
+    /// The tracker's key for the message whose payload is at `position`. It is `None` if the
+    /// tracker has no answer, and `Some(None)` if the answer is that the key is unset.
     #[inline]
     pub fn key_at(&self, position: u64, slot: Slot) -> Option<Option<&[u8]>> {
         let answer = self.answers.at(self.next, position).find(|answer| answer.slot == slot)?;
@@ -138,7 +138,8 @@ impl Resolver {
     /// field they apply. Fields have the same shape only if this is equal.
     #[inline(always)]
     pub fn hash_keys_within(&mut self, position: u64, length: usize) -> u64 {
-        // An answer at the position itself is about an empty message just before it.
+        // An answer's position is that of a payload. So one at `position` itself belongs to an
+        // empty message that ends where this field begins.
         self.skip_to(position + 1);
         let mut hash = 0_u64;
         let mut index = self.next;

@@ -1,19 +1,19 @@
-//! How often a walk took its shortcuts. They change no result, so only these counts show a test that
-//! it has reached them.
+//! How often a walk used shapes and claims. They change no result, so a test needs these counts to
+//! tell that it has exercised them.
 
 /// The shortcuts that one walk took, on all its threads.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Shortcuts {
     /// The fields and records that were counted by their shapes.
     pub shape_hits: u64,
-    /// The claims that turned out to lie between the boundaries of fields.
+    /// The claims whose guessed field boundaries were right.
     pub held_claims: u64,
-    /// The claims that did not.
+    /// The claims whose guessed field boundaries were wrong.
     pub failed_claims: u64,
 }
 
 #[cfg(any(feature = "test-hooks", fuzzing))]
 thread_local! {
-    /// The shortcuts of the last walk that this thread asked for.
+    /// The shortcuts of the last walk that this thread started.
     pub static LAST_SHORTCUTS: std::cell::Cell<Shortcuts> = Default::default();
 }

@@ -32,7 +32,7 @@ struct OpenInput<'a> {
     pieces: Mutex<Option<Pieces<'a>>>,
     settled_claims: SettledClaims,
     context: InputContext,
-    /// Whether the next input can be had only when this one has been read, as in a streamed tar.
+    /// Whether this input must be read before the next is fetched, as a large tar member must.
     holds_up_next: bool,
 }
 
@@ -40,7 +40,7 @@ struct Pieces<'a> {
     splitter: Splitter<'a, Route>,
     claims: Claims,
     next_number: u64,
-    /// What there is to say about the input, until the first piece has reported it.
+    /// The first piece takes this, and reports it to the fold.
     introduction: Option<Introduction>,
 }
 
@@ -73,7 +73,7 @@ pub struct Threads<'w, 'p, 'a, P: Probe> {
     opener: Opener<'w, 'a>,
     /// The inputs that no thread has taken yet. It is `None` once one has failed.
     pending: Mutex<Option<std::iter::Enumerate<PendingInputs<'a>>>>,
-    /// The number of inputs that are neither pending nor open yet.
+    /// The number of inputs that threads have taken from `pending` and are still opening.
     opening: AtomicUsize,
     open: Mutex<Vec<Arc<OpenInput<'a>>>>,
 }
@@ -101,7 +101,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         Worker::new(Counter::new(self.plan, self.queue, FastPath::new(self.settings.vectors)))
     }
 
-    /// Hands the worker's tally to the fold, and gives it an empty one.
+    /// Hands the worker's tally to the fold, and replaces the worker with a new one.
     fn start_afresh(&self, worker: &mut Worker<'w, 'p, P>) {
         let old = std::mem::replace(worker, self.new_worker());
         old.handler.counter.retire();
@@ -115,7 +115,8 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         worker.begin_piece(piece, context);
     }
 
-    /// All that one thread does. It keeps to its `own` input, unless the fold needs an earlier one.
+    /// The main loop of a thread. It stays on its `own` input, unless the fold needs an earlier
+    /// one.
     fn work(&self) {
         let _guard = OnPanic(|| self.room.stop());
         let mut worker = self.new_worker();
@@ -154,15 +155,15 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
                 // A thread ends when nothing is pending or open, so it first waits for the inputs
                 // that others are still opening.
                 self.room.wait_until(|| self.opening.load(SeqCst) == 0);
-                // Each thread that walks an input holds a reference to it, so this one has the
-                // fewest.
+                // Each thread that walks an input holds an `Arc` of it, so the reference count
+                // tells which input has the fewest threads.
                 return lock(&self.open)
                     .iter()
                     .min_by_key(|input| Arc::strong_count(input))
                     .cloned();
             };
             self.opening.fetch_add(1, SeqCst);
-            // If this input holds up the next, no thread may ask for that before this one is open.
+            // If this input holds up the next, `pending` stays locked until this one is in `open`.
             let held_pending = if next.holds_up_next() {
                 Some(pending)
             } else {
@@ -232,14 +233,14 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         input
     }
 
-    /// The thread's `own` input or, if that is too far ahead of the fold, the one that holds the
-    /// fold up. `None` if the run has failed.
+    /// The thread's `own` input or, if that is too far ahead of the fold, the input that the fold
+    /// is waiting for. It may block. Returns `None` if the run has failed.
     fn input_to_walk(&self, own: &Arc<OpenInput<'a>>) -> Option<Arc<OpenInput<'a>>> {
         let mut found = None;
         self.room.wait_until(|| {
             found = match self.queue.input_to_walk(own.index) {
                 None => None,
-                // If the fold is past `own`, that has ended, as `walk_piece` will find.
+                // A greater index means that `own` has ended, which `walk_piece` will report.
                 Some(index) if index >= own.index => Some(own.clone()),
                 Some(index) => lock(&self.open).iter().find(|input| input.index == index).cloned(),
             };
@@ -268,30 +269,31 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         }
         let mut taken = worker.take(&mut pieces.splitter);
         if let Some(end) = claimed_until {
-            // The claim has held if the piece that was just taken ends where the claim does.
+            // The claim was right if the piece that was just taken ends where the claim does.
             let has_held = pieces.splitter.position() == end;
             pieces.claims.settle(&input.settled_claims, has_held, self.room);
             worker.counter().note_claim(has_held);
         }
         if input.context.ledger.is_some() {
-            // Shared external data counts where it is first met, so the turn is kept for the walk.
+            // Shared external data counts where it is first met, so batches must be walked in
+            // order. This one is therefore walked before the splitter is unlocked.
             worker.walk_batch(&mut taken);
         }
         let has_more = !taken.ends_input;
-        let mut finished = None;
+        let mut finished_input = None;
         if !has_more {
-            finished = turn.take();
+            finished_input = turn.take();
             input.settled_claims.end(self.room);
         }
         // Closing the input takes time, so the turn is given up first.
         drop(turn);
-        drop(finished);
+        drop(finished_input);
         worker.end_piece(taken);
         has_more
     }
 
-    /// Waits for a turn at the splitter in which no earlier claim is open. If the worker has made
-    /// and matched a claim on the way, the second result is the offset at which that claim ends.
+    /// Locks the splitter once all earlier claims are settled. If the worker has made and matched a
+    /// claim in the meantime, the second result is the offset at which that claim ends.
     fn turn_after_claims<'i>(
         &self,
         input: &'i OpenInput<'a>,

@@ -1,13 +1,13 @@
 //! The vector instructions that the processor has, chosen when the program runs.
 //!
-//! The portable ones are those of 128 bits that every processor of the target has: SSE2, NEON or
-//! WebAssembly's. `wide` chooses them when the program is compiled, so it cannot choose AVX2.
+//! The portable ones are the 128-bit ones that every processor of the target has: SSE2, NEON or
+//! WebAssembly's. The `wide` crate chooses them at compile time, so it cannot choose AVX2.
 
 use wide::bytemuck::cast;
 use wide::{i8x64, u8x64};
 
-/// The instructions that may be used. Only [`Self::best`] can make one with more than the
-/// portable ones, and only on a processor that has them.
+/// The instruction set to use. Only [`Self::best`] can return AVX2, and only on a processor that
+/// has it. The `unsafe` blocks below rely on that.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Vectors(Width);
 
@@ -33,7 +33,7 @@ impl Vectors {
         Self::PORTABLE
     }
 
-    /// Runs `job`, compiled for these instructions as far as it is inlined.
+    /// Runs `job`. Only the code that is inlined into it is compiled for these instructions.
     #[inline(always)]
     pub fn run<T>(self, job: impl FnOnce() -> T) -> T {
         self.run_with(
@@ -42,8 +42,9 @@ impl Vectors {
         )
     }
 
-    /// Like [`Self::run`]. The job gets a copy of `self` that the compiler knows the value of. It
-    /// becomes a function of its own, so that it does not compete with its caller for registers.
+    /// Like [`Self::run`], but passes `job` a copy of `self` that is a compile-time constant. The
+    /// job is compiled as a separate function, so it does not compete with its caller for
+    /// registers.
     #[inline(always)]
     pub fn run_with<T>(self, job: impl FnOnce(Self) -> T) -> T {
         #[inline(never)]
@@ -64,7 +65,7 @@ impl Vectors {
         }
     }
 
-    /// Whether the bits of `bytes` that `mask` picks are those of `pattern`.
+    /// Whether `bytes & mask == pattern`.
     #[inline(always)]
     pub fn matches(self, bytes: &[u8; 64], mask: &[u8; 64], pattern: &[u8; 64]) -> bool {
         #[cfg(target_arch = "x86_64")]
@@ -84,7 +85,7 @@ impl Vectors {
         (u8x64::from(*bytes) & u8x64::from(*mask)) == u8x64::from(*pattern)
     }
 
-    /// The high bit of each byte, the first byte's lowest.
+    /// A mask in which bit `i` is the high bit of `bytes[i]`.
     #[inline(always)]
     pub fn high_bits(self, bytes: &[u8; 64]) -> u64 {
         #[cfg(target_arch = "x86_64")]

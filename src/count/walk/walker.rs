@@ -32,15 +32,15 @@ pub struct Walker<'w, 'f, 'p, P: Probe> {
     ends_piece: bool,
     /// The bytes of external data that the run's fields refer to.
     external: u64,
-    /// Where the first of the run's fields begins that has not been searched for a self-report.
-    unsearched: usize,
+    /// The index in `bytes` of the run's first field not yet searched for a self-report.
+    unsearched_from: usize,
 }
 
 /// What fields add to the message that holds them.
 #[derive(Clone, Copy, Default)]
 pub struct Sums {
     pub headers: u64,
-    /// How many more bytes the fields count as than they have, through external data or inflating.
+    /// The bytes that external data or inflating add to the fields' encoded size. May be negative.
     pub growth: i64,
 }
 
@@ -56,12 +56,12 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
     pub fn walk(handler: &'w mut Handler<'f, 'p, P>, run: FieldRun<'w>) -> Sums {
         let FieldRun { bytes, range, parent: outermost, ends_piece } = run;
         handler.counter.watcher.begin_fields(&bytes.data[range.clone()]);
-        let unsearched = range.start;
+        let unsearched_from = range.start;
         let here = Position::new(outermost, range);
-        Self { handler, bytes, outermost, here, ends_piece, external: 0, unsearched }.run()
+        Self { handler, bytes, outermost, here, ends_piece, external: 0, unsearched_from }.run()
     }
 
-    /// Each round lets the fast path go as far as it can, and then takes one step for it.
+    /// Each round runs the fast path until it stops, then takes the one step that it could not.
     fn run(mut self) -> Sums {
         loop {
             let Handler { counter, keys, .. } = &mut *self.handler;
@@ -121,8 +121,9 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
             position: self.bytes.position(at),
             ends_piece: self.ends_piece && is_outermost,
         };
-        // A field that is split counts at the node of its value, and any other at its own. It has
-        // neither if it lies in a refuted guess or the run has failed, and then nothing here counts.
+        // A field that is split counts at the node of its value, and any other at `field_node`.
+        // There is no node in a refuted guess or a failed run, and the rest of the message is then
+        // skipped.
         let field_node = self.handler.counter.child(parent, &Step::Field(tag));
         let node = field_node.and_then(|field_node| self.handler.handle(field_node, &next_field));
         let (Some(field_node), Some(node)) = (field_node, node) else {
@@ -175,12 +176,12 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         Ok(())
     }
 
-    /// Leaves the `group` that is open, given the `tag` that should end it and where that lies.
-    fn end_group(&mut self, group: NodeId, tag: Tag, place: Range<usize>) -> Result<(), Cause> {
+    /// Leaves the open `group` at the end `tag`, whose bytes are at `range`. Fails on a mismatch.
+    fn end_group(&mut self, group: NodeId, tag: Tag, range: Range<usize>) -> Result<(), Cause> {
         if !self.is_in_group() || !tag.ends_group(self.handler.counter.paths.tally[group].tag) {
             return Err(Cause::Wire(wire::Fault::StrayEndGroup(tag.number())));
         }
-        self.leave(Some(place));
+        self.leave(Some(range));
         Ok(())
     }
 
@@ -189,12 +190,12 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         let counter = &mut self.handler.counter;
         let node = occurrence.node;
         if counter.paths[node].action == Action::Guess {
-            // The guess is taken to parse. Any damage in it will refute it.
+            // Vote that the guess parses. Any damage that is found in it later will refute it.
             let is_binary = !text::is_plain(&self.bytes.data[payload.clone()]);
             counter.paths.vote(node, Votes::parsed(is_binary));
         }
-        // A group is counted by `leave`, once its end is known. It gets no cells, since the fast
-        // path would then leave it by itself.
+        // A group is counted by `leave`, once its end is known. It gets no cells: with cells, the
+        // fast path would leave the group itself, and `leave` would not be called.
         let mut cells = CellRun::default();
         if !tag.starts_group() {
             let bytes = occurrence.payload + occurrence.external;
@@ -207,17 +208,17 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
     }
 
     /// Notes the whole message around the self-report at index `at`. That message is a field of the
-    /// run, and counts at `holder`. The walk does not keep its start, so this hops over the run's
+    /// run, and counts at `node`. The walk does not keep its start, so this hops over the run's
     /// fields to find it.
     #[cold]
-    fn note_self_report_around(&mut self, holder: NodeId, at: usize) {
-        let mut fields = wire::fields(&self.bytes.data[self.unsearched..]);
-        while self.unsearched <= at
+    fn note_self_report_around(&mut self, node: NodeId, at: usize) {
+        let mut fields = wire::fields(&self.bytes.data[self.unsearched_from..]);
+        while self.unsearched_from <= at
             && let Some(field) = fields.next_quickly()
         {
-            self.unsearched += field.bytes;
-            if self.unsearched > at {
-                self.handler.note_self_report(holder, field.payload);
+            self.unsearched_from += field.bytes;
+            if self.unsearched_from > at {
+                self.handler.note_self_report(node, field.payload);
             }
         }
     }
@@ -241,7 +242,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         self.here = outer;
     }
 
-    /// Takes the rest of `message`, from `at`, as unreadable.
+    /// Counts the rest of `message`, from index `at`, as damage, and skips it.
     fn damage(&mut self, message: NodeId, at: usize, cause: Cause) {
         let offset = self.bytes.offset(at);
         let bytes = (self.here.end - at) as u64;
@@ -249,7 +250,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         self.abandon_message();
     }
 
-    /// Goes to the end of the innermost message that has a length. The groups in it end there too.
+    /// Skips to the end of the innermost length-prefixed message, and closes the groups open in it.
     fn abandon_message(&mut self) {
         let end = self.here.end;
         while self.is_in_group() {

@@ -40,17 +40,18 @@ pub struct InputContext {
 /// One thread of a walk.
 pub struct Worker<'f, 'p, P: Probe> {
     pub handler: Handler<'f, 'p, P>,
-    /// The index of the input that the last piece was of.
+    /// The index of the input that this worker's last piece came from.
     input: Option<usize>,
     /// The splitter's open messages as of that piece, from the root inwards.
     open: Vec<KnownMessage>,
     inflate_buffer: Vec<u8>,
-    /// Where the claim of `matches` begins. It is `None` once the next piece has been taken.
+    /// The start of the claim that `matches` describes. It is cleared when the next piece is taken.
     matched_at: Option<ClaimStart>,
     matches: Matches,
 }
 
-/// An open message, by the splitter's serial number for it, and its node if it counts.
+/// An open message: the splitter's serial number for it, and its node in this thread's tally. The
+/// node is `None` if it lies in a refuted guess or the run has failed.
 struct KnownMessage {
     serial: u64,
     node: Option<NodeId>,
@@ -62,11 +63,11 @@ struct ClaimStart {
     offset: u64,
 }
 
-/// The work on a piece that remains when the thread has given the splitter back.
+/// The work on a piece that remains after the thread has unlocked the splitter.
 pub struct TakenPiece<'a> {
     /// The batch, and the node of the message or the part that it lies in.
     batch: Option<(Batch<'a>, NodeId)>,
-    /// Whether the worker's matches are those of the batch.
+    /// Whether the batch came from a claim, so that `Worker::matches` describes its fields.
     is_matched: bool,
     pub ends_input: bool,
 }
@@ -114,8 +115,8 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         }
     }
 
-    /// The tag of the fields that the worker can match to shapes in the open message of `input`. There
-    /// is none if those fields need more than counting.
+    /// The tag of the fields that the worker can match to shapes in the open message of `input`.
+    /// Returns `None` if a watcher, a tracker or external data needs to see those fields.
     pub fn tag_to_match(&self, input: usize, splitter: &Splitter<Route>) -> Option<u8> {
         let counter = &self.handler.counter;
         let only_counts = !P::Watcher::IS_ACTIVE
@@ -138,7 +139,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         self.matched_at = self.open.last().map(|open| ClaimStart { serial: open.serial, offset });
     }
 
-    /// The batch whose fields have been matched, if it is the next.
+    /// Takes the fields that `match_claim` has matched as a batch, if the splitter is at the first.
     fn take_matched<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> Option<Batch<'a>> {
         let ClaimStart { serial, offset } = self.matched_at.take()?;
         if splitter.open_messages().last()?.serial != serial {
@@ -147,7 +148,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         splitter.take_found(offset..offset + self.matches.end as u64, self.matches.field_count())
     }
 
-    /// Takes the next piece, and does all with it that needs the splitter.
+    /// Takes the next piece, and does the work on it that needs the splitter to be locked.
     pub fn take<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> TakenPiece<'a> {
         if self.handler.record_parts.headers_name_types() {
             self.handler.use_own_part();
@@ -155,11 +156,11 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
                 self.handler.use_part_of_header(*hash, || Some(hint.clone()));
             }
         }
-        // `message` is where the innermost open message counts, if it counts at all. `holder` is
-        // the nearest open message that does count, or else the part.
+        // `message` is the node of the innermost open message, if it has a node. `nearest` is the
+        // innermost node that any open message has, or else the part.
         let message = self.catch_up_with_open_messages(splitter);
         let part = self.handler.part;
-        let holder = self.open.iter().rev().find_map(|open| open.node).unwrap_or(part);
+        let nearest = self.open.iter().rev().find_map(|open| open.node).unwrap_or(part);
         let is_wanted =
             message.is_some_and(|node| !self.handler.counter.paths.is_in_refuted_guess(node));
         if !is_wanted {
@@ -170,15 +171,15 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             return TakenPiece { batch, is_matched: true, ends_input: false };
         }
         let counter = &mut self.handler.counter;
-        let piece = with_observer(counter, part, holder, false, |observer| {
+        let piece = with_observer(counter, part, nearest, false, |observer| {
             splitter.next(is_wanted, observer)
         });
-        // A listener has heard the bytes that the splitter passed over as those of `holder`. If
-        // they have turned out to be damage or another extra, it is told so.
+        // A listener was told that the bytes which the splitter skipped belong to `nearest`. If
+        // they have turned out to be damage or another extra, they are reassigned.
         match &piece {
             &Piece::Extra { extra, .. } => counter.pass_extra(part, extra, ByteRole::Reassign, &[]),
             Piece::Damage(rest) | Piece::Cut { tail: rest, .. } if rest.bytes > 0 => {
-                counter.pass_extra(holder, Extra::Damaged, ByteRole::Reassign, &[]);
+                counter.pass_extra(nearest, Extra::Damaged, ByteRole::Reassign, &[]);
             }
             _ => {}
         }
@@ -187,8 +188,8 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         TakenPiece { batch: batch.zip(message), is_matched: false, ends_input }
     }
 
-    /// Counts a `piece` that lies in `message`. If it is or gives a batch, that is returned instead,
-    /// to be walked once the splitter has been given back.
+    /// Counts a `piece` that lies in `message`. If it is or gives a batch, that is returned
+    /// instead, to be walked after the splitter is unlocked.
     fn count_unless_batch<'a>(
         &mut self,
         splitter: &mut Splitter<'a, Route>,
@@ -220,8 +221,9 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
                 self.counter().note(Entry::Closed { end, end_tag, is_text });
             }
             Piece::Cut { end, tail } => {
-                // The tail is counted after the walk, when it is known which guesses were right.
-                // But a probe must see it now, and does if it lies in no guess.
+                // The tail is counted after the walk, when it is known which guesses were right. A
+                // probe cannot wait for that, so it is shown the tail now, unless that lies in a
+                // guess.
                 if let Some(message) = message
                     && tail.bytes > 0
                     && counter.paths[message].guess_depth.is_none()
@@ -296,8 +298,8 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
 
 /// Runs some `work` of the splitter, and shows the watcher the bytes that it moves past. They
 /// belong to `node`, except a record's prefix and suffix, which are framing of the `part`. With
-/// `feeds_payload`, the work skips one leaf, and all after its header also goes to
-/// [`Watcher::feed`].
+/// `feeds_payload`, the work must skip one leaf. The observer's first call is then its header, and
+/// the bytes of later calls also go to [`Watcher::feed`].
 pub fn with_observer<P: Probe, T>(
     counter: &mut Counter<P>,
     part: NodeId,

@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::{Decoder, unexpected};
 
-/// Detection looks this far for the end of a first line. Nothing wraps text at such a width.
+/// Detection looks this far for the end of the first line. No program wraps lines this long.
 pub const LONGEST_SOUGHT_LINE: usize = 16 << 20;
 /// The most that may precede the digits, as in `data:application/grpc-web+proto;base64,`.
 const MAX_OPENING_BYTES: usize = 200;
@@ -19,14 +19,14 @@ struct Surroundings {
     is_quoted: bool,
     /// The number of digits on this line so far.
     column: usize,
-    /// Whether a line has ended that was too long for detection to see its end. More digits may
-    /// then be another message, so they are refused.
+    /// Whether an earlier line was longer than `LONGEST_SOUGHT_LINE`, so that detection never saw a
+    /// second line. Later digits may be a separate message, so they are an error.
     follows_long_line: bool,
 }
 
 impl Surroundings {
-    /// `text` without any quote, Python's `b'` or head of a `data:` URL at its start. Only the
-    /// first call skips anything.
+    /// Strips a leading quote, Python's `b'`, or `data:...;base64,` from `text`. Only the first
+    /// call strips anything.
     fn skip_opening<'t>(&mut self, text: &'t [u8]) -> &'t [u8] {
         if self.has_begun {
             return text;
@@ -48,7 +48,7 @@ impl Surroundings {
         unquoted
     }
 
-    /// Takes a character that is no digit, and fails unless it may stand between digits.
+    /// Skips a character that is not a digit, or fails if it is not allowed between digits.
     fn pass(&mut self, character: u8) -> io::Result<()> {
         match character {
             b'\n' | b'\r' => {
@@ -82,8 +82,8 @@ pub struct Base64 {
 }
 
 impl Base64 {
-    /// Decodes the whole groups of four digits. If padding or the end of the text `ends_run`, it
-    /// decodes the rest too.
+    /// Decodes the whole groups of four digits. With `ends_run`, which is set at padding and at the
+    /// end of the text, it also decodes a last, shorter group.
     fn decode(&mut self, ends_run: bool, out: &mut Vec<u8>) -> io::Result<()> {
         let (groups, rest) = self.digits.split_at(self.digits.len() / 4 * 4);
         let rest = if ends_run { rest } else { &[] };
@@ -133,9 +133,9 @@ impl Decoder for Base64 {
 #[derive(Default)]
 pub struct Hex {
     surroundings: Surroundings,
-    /// The first digit of a byte.
+    /// The first digit of the current byte, while the second is awaited.
     high: Option<u8>,
-    /// Whether `0x` came just before that digit, so that it can be a byte on its own.
+    /// Whether the current byte began with `0x`. It may then have a single digit, as in `0xa`.
     is_prefixed: bool,
     follows_backslash: bool,
 }
@@ -163,7 +163,7 @@ impl Hex {
                 self.high = None;
                 self.is_prefixed = true;
             }
-            // Only the end of a line may fall inside a byte.
+            // A line break may fall between the two digits of a byte, but no other separator may.
             (b'\n' | b'\r', ..) if !self.is_prefixed => self.surroundings.pass(character)?,
             _ => {
                 // A separator ends a byte, as the end of the text does.

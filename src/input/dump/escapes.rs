@@ -26,7 +26,7 @@ pub struct Escapes {
     quoting: Quoting,
     /// The text that has not been decoded, since it may end inside an escape.
     pending: Vec<u8>,
-    /// Without an escape, a quoted text is just text.
+    /// Whether an escape has been seen. Quoted text without any is rejected as not being a dump.
     has_escape: bool,
 }
 

@@ -1,6 +1,6 @@
-//! The output of `xxd` and of `hexdump -C`. A line has an offset, hex digits and the same as text:
+//! The output of `xxd` and of `hexdump -C`. A line has an offset, bytes in hex, and those as ASCII:
 //!
-//! `00000000: fbff 0001  ....` from the one, and `00000000  fb ff 00 01  |....|` from the other.
+//! `00000000: fbff 0001  ....` from `xxd`, and `00000000  fb ff 00 01  |....|` from `hexdump -C`.
 
 use std::io;
 
@@ -14,7 +14,7 @@ const STEP_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
 pub struct Listing {
-    /// The text that has not been read, from index `at`.
+    /// Buffered text. What lies before index `at` has been decoded.
     text: Vec<u8>,
     at: usize,
     /// The offset that the next byte has, once the first line has shown it.
@@ -30,7 +30,7 @@ pub struct Listing {
 fn parse(line: &str) -> Option<(u64, Vec<u8>)> {
     let (offset, rest) = line.split_at(line.find([':', ' ']).unwrap_or(line.len()));
     let digits = match rest.strip_prefix(": ") {
-        Some(of_xxd) => of_xxd.split_once("  ")?.0,
+        Some(xxd_columns) => xxd_columns.split_once("  ")?.0,
         None if rest.is_empty() => rest,
         None => rest.strip_prefix("  ")?.split_once('|')?.0,
     };
@@ -42,7 +42,7 @@ fn parse(line: &str) -> Option<(u64, Vec<u8>)> {
 }
 
 impl Listing {
-    /// The error for this `cause`, unless the end of the text explains it.
+    /// The error for this `cause`, or `UnexpectedEof` if the line may merely be truncated.
     fn fault(&self, cause: &str) -> io::Error {
         if self.may_be_cut { io::ErrorKind::UnexpectedEof.into() } else { io::Error::other(cause) }
     }
@@ -59,7 +59,7 @@ impl Decoder for Listing {
         Ok(())
     }
 
-    /// Ends a last line that has no break, which the next `resume` then decodes.
+    /// Appends a line break if the last line lacks one. The next `resume` then decodes that line.
     fn finish(&mut self, _: &mut Vec<u8>) -> io::Result<()> {
         if self.at < self.text.len() {
             self.may_be_cut = true;
@@ -85,17 +85,17 @@ impl Decoder for Listing {
                         }
                         _ => return Err(self.fault("a line is not a part of it")),
                     };
-                    let mut next = self.offset.unwrap_or(offset);
-                    while self.repeats && next < offset && out.len() < STEP_BYTES {
+                    let mut expected = self.offset.unwrap_or(offset);
+                    while self.repeats && expected < offset && out.len() < STEP_BYTES {
                         out.extend(&self.last_row);
-                        next = next.saturating_add(self.last_row.len() as u64);
+                        expected = expected.saturating_add(self.last_row.len() as u64);
                     }
-                    self.offset = Some(next);
-                    if self.repeats && next < offset {
+                    self.offset = Some(expected);
+                    if self.repeats && expected < offset {
                         // The step is full, so the next call reads this line again.
                         return Ok(true);
                     }
-                    if next != offset {
+                    if expected != offset {
                         return Err(self.fault("a line is missing, or out of order"));
                     }
                     out.extend(&row);

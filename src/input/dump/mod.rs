@@ -28,14 +28,14 @@ pub struct Notation {
     decoder: fn() -> Box<dyn Decoder>,
 }
 
-/// What the lines of a notation are.
+/// How the lines of a text in some notation relate to its messages.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Lines {
-    /// They are all one run of bytes.
+    /// The lines together are one stream of bytes.
     Joined,
-    /// They are one run, or each is a message.
+    /// Either as `Joined`, or each line is a message. Detection decides which.
     JoinedOrMessages,
-    /// Each is a database's row: an id, a `|` or a tab, and a message.
+    /// Each line is a database's row: an id, a `|` or a tab, and a message.
     WithIds,
 }
 
@@ -87,13 +87,13 @@ pub static NOTATIONS: [Notation; 6] = [
 
 /// Turns text into bytes, a step at a time.
 trait Decoder: Send {
-    /// Appends what `text` stands for, as far as that is known, also if it then fails.
+    /// Decodes more `text` into `out`. On an error, the bytes decoded before it stay in `out`.
     fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()>;
 
     /// Ends the text. The error is `UnexpectedEof` if it stops in the middle of something.
     fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()>;
 
-    /// Appends output that `feed` has held back for being too long. It returns whether there was any.
+    /// Appends output that `feed` has held back for being too long. Returns whether there was any.
     fn resume(&mut self, _out: &mut Vec<u8>) -> io::Result<bool> {
         Ok(false)
     }
@@ -105,13 +105,13 @@ fn unexpected(character: u8) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, cause)
 }
 
-/// Reads `text` as UTF-8 without a byte-order mark, in whichever encoding that mark names.
+/// Converts `text` to UTF-8 from the encoding that any byte-order mark names, and drops the mark.
 pub fn as_utf8<'a>(text: impl Read + Send + 'a) -> Box<dyn Read + Send + 'a> {
     Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(text))
 }
 
 impl Notation {
-    /// The notation that `encoding` means where the text does not show one.
+    /// The default notation for `encoding`: plain hex for `Hex`, and plain base64 for any other.
     pub fn plainest(encoding: Encoding) -> &'static Self {
         let [_, hex, base64, ..] = &NOTATIONS;
         if encoding == Encoding::Hex { hex } else { base64 }
@@ -135,7 +135,7 @@ impl Notation {
         })
     }
 
-    /// A line that stands for `bytes`, without its break.
+    /// Encodes `bytes` as one line, without a line break.
     pub fn encode_line(&self, bytes: &[u8]) -> String {
         if bytes.is_empty() {
             return EMPTY_LINE.into();
@@ -158,9 +158,9 @@ impl Notation {
         Line { id: None, digits: line.trim_ascii() }
     }
 
-    /// The id and the digits of a `line`, if it holds a message. A database's NULL holds none, and
-    /// many print it as nothing. Nor does the `\.` that ends PostgreSQL's `COPY` text. `NULL` and
-    /// `null` are valid base64, but not of a message.
+    /// The id and the digits of a `line`, or `None` if it holds no message. That is so for a
+    /// database's NULL, however it is printed, and for the `\.` that ends PostgreSQL's `COPY` text.
+    /// `NULL` and `null` are valid base64, but do not decode to a valid message.
     pub fn split_line<'l>(&self, line: &'l [u8]) -> Option<Line<'l>> {
         let parts = self.columns_of(line);
         match parts.digits {
@@ -169,7 +169,7 @@ impl Notation {
         }
     }
 
-    /// Appends what the digits of one `line` of UTF-8 stand for, also if it then fails.
+    /// Decodes one `line` of UTF-8 into `out`. On an error, the bytes decoded before it stay there.
     pub fn decode_line(&self, line: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         if self.encoding == Encoding::Base64 {
             // Most lines are nothing but digits, which the library decodes many times faster.

@@ -1,5 +1,5 @@
-//! Base64 or hex that is wrapped at one width, in which a short or empty line ends a message. That is
-//! how PostgreSQL prints the rows of a query, and `xxd -p` one file after another.
+//! Base64 or hex that is wrapped at a fixed width, where a short or empty line ends a message.
+//! PostgreSQL prints the rows of a query that way, and so does `xxd -p` for one file after another.
 
 use std::io::{BufRead, BufReader, Read};
 
@@ -8,7 +8,7 @@ use crate::input::read_pieces;
 /// A longer line is no part of wrapped text, and is passed on in steps of this size.
 const MAX_STEP_BYTES: u64 = 4096;
 
-/// Reads `text`, whose full lines have this `width`, as one line for each message.
+/// Joins the wrapped lines of `text` into one line per message. Full lines have `width` digits.
 pub fn join_rows<'a>(text: impl Read + Send + 'a, width: usize) -> Box<dyn Read + Send + 'a> {
     let mut text = BufReader::new(text);
     read_pieces(move |line| {

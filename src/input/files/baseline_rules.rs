@@ -17,7 +17,7 @@ pub struct BaselineRules {
     pub include: Vec<String>,
     #[prost(string, repeated, tag = "2")]
     pub exclude: Vec<String>,
-    /// The globs of the budget file's `inputs`, from the end of their fixed start.
+    /// The globs of the budget file's `inputs`, without leading folders that have no wildcard.
     #[prost(string, repeated, tag = "3")]
     pub inputs: Vec<String>,
     /// The `files` of each budget. The list is empty if a budget covers all files.
@@ -44,7 +44,7 @@ pub struct TypeOfFiles {
 }
 
 impl BaselineRules {
-    /// The rules that choose what `files` has chosen, and say nothing of types or of budgets.
+    /// Rules that select the same files as `files`. Types, budgets, framing and encoding are unset.
     pub fn choosing(files: &FileSet) -> Self {
         let texts = |globs: &[NameGlob]| globs.iter().map(NameGlob::to_string).collect();
         Self {
@@ -55,7 +55,7 @@ impl BaselineRules {
         }
     }
 
-    /// A selector for the files that these rules take, and that the `FileChoice` of `files` takes too.
+    /// A selector for the files that both these rules and the `FileChoice` of `files` accept.
     pub fn selector(&self, files: &FileSet) -> Result<Selector> {
         let parse = |texts: &[String], parse_one: fn(&str) -> Result<NameGlob>| {
             let globs: Result<Vec<_>> = texts.iter().map(|text| parse_one(text)).collect();
@@ -72,10 +72,10 @@ impl BaselineRules {
             if choice.excludes(name) || excluded.any_covers(name) {
                 return false;
             }
-            // The files in a saved profile are chosen by their own names, once those are known.
+            // A saved profile passes here. The files in it are filtered after it is read.
             kind == FileKind::SavedProfile
-                || choice.includes(name)
-                    && required.iter().all(|globs| globs.is_empty() || globs.any_covers(name))
+                || (choice.includes(name)
+                    && required.iter().all(|globs| globs.is_empty() || globs.any_covers(name)))
         }))
     }
 }

@@ -12,7 +12,7 @@ use crate::input::{FileKind, FileNames, Framing};
 /// Decides by a file's name, and by what is known of its kind, whether it is read.
 pub type Selector = Arc<dyn Fn(&str, FileKind) -> bool + Send + Sync>;
 
-/// Those of a file's `names` that `selector` takes. The first of them is the one that it goes by.
+/// The `names` of a file that `selector` accepts, if any. The first becomes its name in reports.
 pub fn chosen_names(names: &[String], kind: FileKind, selector: &Selector) -> Option<FileNames> {
     let mut chosen = names.iter().filter(|name| selector(name, kind)).cloned();
     Some(FileNames { name: chosen.next()?, inner_name: None, links: chosen.collect() })
@@ -46,8 +46,8 @@ impl FileChoice {
         self
     }
 
-    /// The framing that the files will be read with. If one is forced, a file that merely begins
-    /// as a zip does is read as records.
+    /// The framing that the files will be read with. Unless it is `Auto`, a file that begins like a
+    /// zip but has no zip index is read as records.
     pub fn framing(self, framing: Framing) -> Self {
         Self { framing, ..self }
     }

@@ -1,4 +1,4 @@
-//! The table of an archive's contents, by which its links are followed as a file system would.
+//! An archive's table of contents, which is used to resolve its links as a file system would.
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
@@ -18,7 +18,7 @@ pub enum ArchiveEntry {
         bytes: u64,
     },
     Folder,
-    /// A link, and the name that it leads to. There is none if it leads out of the archive.
+    /// A hard or symbolic link, and its target: `None` if unreadable or outside the archive.
     Link(Option<String>),
 }
 
@@ -33,10 +33,10 @@ impl ArchiveEntry {
 #[derive(Default)]
 pub struct Contents(BTreeMap<String, ArchiveEntry>);
 
-/// What the links of an archive come to.
+/// The result of resolving all the links of an archive.
 #[derive(Default)]
 pub struct Links {
-    /// The further names of each file that has any.
+    /// For each file that links lead to, by its own name: the other names that they give it.
     pub names: AHashMap<String, Vec<String>>,
     /// The links that lead to nothing in the archive.
     pub dangling: Vec<String>,
@@ -45,7 +45,7 @@ pub struct Links {
 }
 
 impl Contents {
-    /// Adds an entry, and says whether that hides another. Folders may be listed any number of times.
+    /// Adds an entry, and returns whether it replaced another. A repeated folder does not count.
     pub fn add(&mut self, name: String, entry: ArchiveEntry) -> bool {
         // A tar that is given one file twice makes the second a link to itself.
         if matches!(&entry, ArchiveEntry::Link(Some(target)) if *target == name) {
@@ -59,7 +59,7 @@ impl Contents {
         }
     }
 
-    /// The own name and the size of the file that `name` leads to.
+    /// Follows any links in `name`, and returns the real name and the size of the file it leads to.
     pub fn file(&self, name: &str) -> Option<(String, u64)> {
         let name = self.follow(name)?;
         match self.0.get(&name)? {
@@ -82,7 +82,7 @@ impl Contents {
         None
     }
 
-    /// The entries that lie in `folder` at any depth, each with its name from there.
+    /// The names of the entries under `folder` at any depth, relative to `folder`.
     fn within<'c>(&'c self, folder: &str) -> impl Iterator<Item = &'c str> + use<'c> {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         let later = self.0.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
@@ -106,7 +106,7 @@ impl Contents {
                     continue;
                 }
             };
-            // A link to a folder above leads only to files that have their names already.
+            // A link to one of its own ancestors leads only to files that are listed anyway.
             if target.is_empty() || link.starts_with(&format!("{target}/")) {
                 continue;
             }

@@ -23,20 +23,20 @@ pub struct Archive {
     pub file: Arc<LooseFile>,
     /// Its name in reports.
     pub name: String,
-    /// The first name that a pass over its members has met twice.
+    /// The first name that two of its members were found to share.
     repeated_name: OnceLock<String>,
     /// The table of contents, once it is known. A tar takes a pass of its own for that.
     pub contents: OnceLock<Contents>,
 }
 
-/// The name of a member as it is stored, with forward slashes and without `./`.
+/// Normalizes the `stored` name of a member: forward slashes, and no `.` or empty components.
 pub fn member_name(stored: &[u8]) -> String {
     let stored = String::from_utf8_lossy(stored);
     let parts = stored.split(['/', '\\']).filter(|part| !["", "."].contains(part));
     Vec::from_iter(parts).join("/")
 }
 
-/// The names of the member called `name` that `selector` takes, if it takes any.
+/// The member's own `name` and those from `links`, filtered by `selector`. `None` if none is left.
 pub fn chosen_member_names(name: &str, links: &Links, selector: &Selector) -> Option<FileNames> {
     let mut names = vec![name.to_owned()];
     names.extend(links.names.get(name).into_iter().flatten().cloned());
@@ -70,9 +70,9 @@ impl Archive {
         }
     }
 
-    /// Completes `input` as the member that is stored as `name`, and was chosen by these `names`.
-    /// `contents_of` gives the archive's finished table, if that can be had. A model seeks its data
-    /// files there.
+    /// Fills in the name and provenance of `input`, a member that is stored as `name` and was
+    /// selected under `names`. `contents_of` returns the archive's complete table of contents, if
+    /// available. It is used to look up the data files of a model.
     pub fn member(
         self: &Arc<Self>,
         input: Input<'static>,
@@ -122,7 +122,7 @@ impl Archive {
         Err(Error::new(ErrorKind::Limit, message).within(&self.file.path))
     }
 
-    /// An error if a link that `selector` takes stands for bytes that the archive does not hold.
+    /// Fails if the links give too many names, or if a link that `selector` accepts is dangling.
     pub fn require_targets(&self, links: &Links, selector: &Selector) -> Result<()> {
         if links.is_cut_off {
             let message = "the links in the archive give its members too many names";
@@ -153,7 +153,7 @@ pub fn held_member(bytes: Vec<u8>, fault: Option<io::Error>) -> Input<'static> {
     input
 }
 
-/// The bytes of a member, which end in an error unless they have the stated size and CRC.
+/// Reads a member, and returns an error at its end unless it has the stated size and CRC.
 pub struct CheckedReader<R> {
     bytes: CrcReader<R>,
     left: u64,

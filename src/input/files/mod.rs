@@ -39,11 +39,11 @@ use crate::base::remark::Remark;
 pub struct FileSet {
     /// All that was found outside archives, and the archives themselves, in order of path.
     found: Vec<Arc<LooseFile>>,
-    /// The archives among those, by their index there.
+    /// The archives in `found`, by their index in it.
     archives: BTreeMap<usize, Arc<Archive>>,
     choice: FileChoice,
-    /// The globs that the files were found by. It is `None` unless every location has one, since a
-    /// file of any name could then have been found.
+    /// The globs that the files were found by. It is `None` if files of any name could have been
+    /// found: when some location has no glob, or there is an archive.
     scope: Option<Vec<NameGlob>>,
     notes: Vec<Remark>,
     is_mapped: bool,
@@ -57,8 +57,8 @@ impl FileSet {
         let mut notes = Vec::new();
         let found = search::find(locations, &choice, &mut notes)?;
         let mut found = Vec::from_iter(found.into_iter().map(Arc::new));
-        // Collecting has reused the allocation of the files, which is far larger than their
-        // pointers need.
+        // `from_iter` has reused the allocation of the `Vec<LooseFile>`, which is far larger than
+        // the `Arc`s need.
         found.shrink_to_fit();
         let mut archives = BTreeMap::new();
         let mut archive_names = AHashSet::new();
@@ -91,8 +91,8 @@ impl FileSet {
         self.found.iter().flat_map(|file| file.storage.paths())
     }
 
-    /// The name and all the bytes of each file whose name `is_wanted`. That is how a schema is taken
-    /// out of an archive.
+    /// The name and all the bytes of each file whose name `is_wanted`. That is how a schema is
+    /// taken out of an archive.
     pub fn contents(&self, is_wanted: fn(&str) -> bool) -> Result<Vec<(String, Vec<u8>)>> {
         let mut contents = Vec::new();
         for input in self.inputs_chosen_by(Arc::new(move |name, _| is_wanted(name))) {
@@ -115,7 +115,7 @@ impl FileSet {
         &self.notes
     }
 
-    /// What errors call the set.
+    /// The name of the set in errors: the path of the location at which its first file was found.
     pub(crate) fn name(&self) -> String {
         self.found.first().map_or(String::new(), |first| first.given_path.clone())
     }
@@ -174,8 +174,9 @@ impl FileSet {
         self.found.iter().try_for_each(|file| file.keep())
     }
 
-    /// Finds every name of each linked file. A tar tells of a link only after its file, so that
-    /// takes a pass of its own, and a copy of a tar that comes from a pipe.
+    /// Finds every name of each linked file. In a tar, a link may come after its target, so this
+    /// needs an extra pass over the tar. An archive from a pipe is copied to a temporary file
+    /// first.
     pub(crate) fn find_links(&self) -> Result<()> {
         for archive in self.archives.values() {
             archive.file.keep()?;
@@ -186,17 +187,18 @@ impl FileSet {
         Ok(())
     }
 
-    /// The files that the set's own choice takes.
+    /// The files that the set's `FileChoice` accepts. If there are none, it yields one failing
+    /// input.
     pub(crate) fn inputs(&self) -> Inputs<'static> {
         let choice = self.choice.clone();
         let mut inputs = self.inputs_chosen_by(Arc::new(move |name, _| choice.takes(name)));
-        // A run over no files would pass for one over empty ones.
+        // Without an error, a run over no files would look like a run over empty files.
         let first = inputs.next();
         let first = first.unwrap_or_else(|| Input::failure(self.choice.nothing_to_read()));
         Box::new([first].into_iter().chain(inputs))
     }
 
-    /// The same files, with no choice among them.
+    /// The same set, with the default `FileChoice`, which accepts every file.
     pub(crate) fn with_every_file(&self) -> Self {
         Self { choice: FileChoice::default(), ..self.clone() }
     }
@@ -247,14 +249,14 @@ impl Chosen {
     }
 }
 
-/// Gives each input of a run a name that no other has. Files outside archives that share a name go
-/// by their paths. A member whose name is taken becomes `a.zip/name`, and then `a.zip/name (2)`.
+/// Gives each input of a run a unique name. Files outside archives that share a name use their
+/// paths instead. A member whose name is taken becomes `a.zip/name`, and then `a.zip/name (2)`.
 #[derive(Default)]
 struct UniqueNames {
     /// The new name of each file outside archives that needs one.
     renamed: AHashMap<FileId, String>,
     taken: AHashSet<String>,
-    /// How often each name of a member was taken already. A tar may hold one any number of times.
+    /// The number of times that each `a.zip/name` has been tried. A tar may repeat a name freely.
     repeats: AHashMap<String, usize>,
 }
 

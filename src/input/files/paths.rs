@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::base::error::Error;
 
-/// The one entry of a given folder that is left out. It is no product of a build.
+/// This entry is skipped at the top of a given folder, since it is not build output.
 pub const GIT_FOLDER: &str = ".git";
 
 /// `path` with forward slashes, so that a result reads and compares alike on every system.
@@ -18,7 +18,7 @@ pub fn name_of(path: &Path) -> String {
     with_slashes(&PathBuf::from_iter(parts))
 }
 
-/// The error for an entry that could not be listed, with its own name and cause.
+/// The error for an entry that the search of a folder could not read. It names that entry.
 pub fn walk_failure(cause: &walkdir::Error) -> Error {
     let path = cause.path().unwrap_or(Path::new("a folder"));
     let reason = cause.io_error().map_or(cause.to_string(), ToString::to_string);

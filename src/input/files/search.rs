@@ -108,7 +108,7 @@ fn search_folder(
             Err(cause) if is_harmless(&cause, choice, name_in_base) => continue,
             Err(cause) => return Err(walk_failure(&cause)),
         };
-        // At this depth, the search has left any linked folder. `None` is less than every depth.
+        // An entry that is no deeper than the linked folder lies outside it. (`None < Some(_)`.)
         if linked_depth >= Some(entry.depth()) {
             linked_depth = None;
         }
@@ -126,20 +126,20 @@ fn search_folder(
             }
         }
     }
-    // A folder that a glob has found, which has a base, may be empty.
+    // An empty folder is an error, unless a glob has matched it. Only then is `base` set.
     if found.len() == found_before && location.base.is_none() {
         return Err(Error::usage(format!("the folder {} holds no files", folder.display())));
     }
     Ok(())
 }
 
-/// Whether an entry that cannot be listed hides no file that the run would read.
+/// Whether the error `cause` can be ignored, because it hides no file that the run would read.
 fn is_harmless(
     cause: &walkdir::Error,
     choice: &FileChoice,
     name_in_base: impl Fn(&Path) -> String,
 ) -> bool {
-    // A link to a folder above leads to files that are reached anyway.
+    // A link to one of its own ancestors leads to files that are reached anyway.
     if cause.loop_ancestor().is_some() {
         return true;
     }
@@ -165,7 +165,7 @@ fn member(location: &Location, path: PathBuf, name: String, metadata: &Metadata)
     }
 }
 
-/// Joins the names of each file. A file goes by its own name rather than by that of a link.
+/// Merges the entries that have the same file id. A file's real name comes before those of links.
 fn one_for_each_file(mut found: Vec<FoundName>) -> Vec<LooseFile> {
     found.sort_by(|one, other| {
         (one.is_link, &one.file.path).cmp(&(other.is_link, &other.file.path))
@@ -178,7 +178,7 @@ fn one_for_each_file(mut found: Vec<FoundName>) -> Vec<LooseFile> {
             files.push(file);
             continue;
         };
-        // A file that the user has named is read as such, although a folder has it too.
+        // A file that the user has named is not a member, even if a given folder contains it too.
         first.is_member &= file.is_member;
         if !first.names.contains(&file.names[0]) {
             first.names.extend(file.names);

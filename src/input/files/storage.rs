@@ -37,7 +37,7 @@ impl<T: Read + Seek + Send> ReadAndSeek for T {}
 /// Makes another reader of the same bytes, which stands at their start.
 pub type OpenSeekable = Arc<dyn Fn() -> Box<dyn ReadAndSeek> + Send + Sync>;
 
-/// A reader that tells how far it has come.
+/// A reader that adds the bytes that it reads to a shared counter.
 pub struct CountingReader<R> {
     pub reader: R,
     pub bytes_read: Arc<AtomicU64>,
@@ -99,7 +99,7 @@ impl Storage {
         Ok(())
     }
 
-    /// The bytes from the start. A pipe that has not been kept gives them once.
+    /// A reader from the first byte. For a pipe, a second call fails unless `keep` has copied it.
     pub fn reader(&self) -> io::Result<Box<dyn Read + Send>> {
         let Self::Pipe { state, .. } = self else { return Ok(self.seekable_reader()?) };
         let mut state = lock(state);
@@ -124,8 +124,8 @@ impl Storage {
         }
     }
 
-    /// Calls `look` with a reader and an empty buffer, to which it must add all that it reads. That
-    /// is how a pipe can give those bytes again.
+    /// Calls `look` with a reader and an empty buffer, to which it must add all that it reads. For
+    /// a pipe, the buffer is then put back in front of the unread bytes.
     pub fn look_at_head<T>(
         &self,
         look: impl FnOnce(&mut dyn Read, &mut Vec<u8>) -> io::Result<T>,

@@ -1,5 +1,5 @@
-//! The members of a tar, which can be read only from its start. A small member is handed on whole.
-//! A large one is read straight from the tar, so the next member must wait for it.
+//! The members of a tar, which can be read only from its start. A small member is read into memory.
+//! A large one is streamed straight from the tar, so the next member must wait for it.
 
 use std::io::{self, BufReader, Cursor, Read};
 use std::sync::{Arc, Mutex};
@@ -16,8 +16,8 @@ use crate::base::locking::lock;
 use crate::input::{Input, Inputs};
 
 const BLOCK_BYTES: u64 = 512;
-/// A member up to this size is handed on whole.
-const WHOLE_BYTES: u64 = 1 << 20;
+/// A member below this size is read into memory. Of a larger one, this much is its preview.
+const MAX_HELD_BYTES: u64 = 1 << 20;
 
 /// What the headers before one member say.
 struct TarHeader {
@@ -38,8 +38,9 @@ enum TarData {
 /// The decompressed bytes of a tar.
 struct TarStream {
     bytes: Box<dyn Read + Send>,
-    /// What is left of the current member, and the zeros that fill its last block.
+    /// The unread bytes of the current member.
     data_left: u64,
+    /// The number of zeros that fill its last block.
     padding: u64,
     headers_read: usize,
 }
@@ -91,6 +92,7 @@ impl TarStream {
             if block.iter().any(|&byte| byte != 0) {
                 return Ok(Some(block));
             }
+            // More than one block of zeros is enough: the second may be cut short.
             if block.is_empty() && zeros > BLOCK_BYTES {
                 return Ok(None);
             }
@@ -162,8 +164,8 @@ impl Read for MemberReader {
 fn member_input(bytes: Box<dyn Read + Send>, size: u64) -> Input<'static> {
     let mut bytes = CheckedReader::new(bytes, size, None);
     let mut head = Vec::new();
-    let fault = bytes.by_ref().take(WHOLE_BYTES).read_to_end(&mut head).err();
-    if fault.is_some() || (head.len() as u64) < WHOLE_BYTES {
+    let fault = bytes.by_ref().take(MAX_HELD_BYTES).read_to_end(&mut head).err();
+    if fault.is_some() || (head.len() as u64) < MAX_HELD_BYTES {
         return held_member(head, fault);
     }
     let head = Arc::<[u8]>::from(head);
@@ -181,9 +183,9 @@ struct TarPass {
     archive: Arc<Archive>,
     stream: Arc<Mutex<TarStream>>,
     selector: Selector,
-    /// The links, if an earlier pass has found them.
+    /// The tar's links. It is empty unless an earlier pass has built the table of contents.
     links: Links,
-    /// What this pass has met, by which it checks the links at its end.
+    /// The entries that this pass has read. At the end, they are checked for dangling links.
     seen: Contents,
     has_ended: bool,
 }
@@ -239,7 +241,7 @@ impl Iterator for TarPass {
     }
 }
 
-/// The table of contents, as far as the tar can be read. The main pass tells of any fault.
+/// Builds the table of contents, as far as the tar can be read. The main pass reports any fault.
 pub fn contents(tar: &Archive) -> &Contents {
     tar.contents.get_or_init(|| {
         let mut contents = Contents::default();
@@ -253,8 +255,8 @@ pub fn contents(tar: &Archive) -> &Contents {
     })
 }
 
-/// The table of contents, if it can be had while a pass is under way. A pipe cannot be read twice
-/// at once, so it has one only if an earlier pass has made it.
+/// The table of contents, for use while the members are being read. A pipe cannot have two readers
+/// at once, so its table is available only if an earlier pass has built it.
 fn contents_during_a_pass(tar: &Archive) -> Option<&Contents> {
     if tar.file.storage.has_independent_readers() {
         Some(contents(tar))

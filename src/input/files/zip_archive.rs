@@ -16,7 +16,7 @@ use super::storage::{CountingReader, ReadAndSeek, Storage};
 use crate::base::error::{Error, Result};
 use crate::input::{Input, Inputs};
 
-/// No file system has longer targets of links.
+/// No file system allows a longer target for a symbolic link.
 const MAX_TARGET_BYTES: u64 = 4096;
 
 type ZipIndex = zip::ZipArchive<Box<dyn ReadAndSeek>>;
@@ -25,6 +25,7 @@ type ZipIndex = zip::ZipArchive<Box<dyn ReadAndSeek>>;
 #[derive(Clone)]
 struct ZipMember {
     name: String,
+    /// The offset of its data in the zip.
     start: u64,
     stored_bytes: u64,
     bytes: u64,
@@ -35,14 +36,15 @@ struct ZipMember {
     is_link: bool,
 }
 
-/// The members of a zip, as far as they could be listed, and why that stopped if it did.
+/// The members of a zip that could be listed, and the error if the list is incomplete.
 #[derive(Default)]
 struct ZipListing {
     members: Vec<ZipMember>,
     fault: Option<io::Error>,
 }
 
-/// The index, unless it is missing or is that of an archive inside this one.
+/// The zip's index (its central directory), if it has one. An index for an archive that does not
+/// begin at offset 0 is ignored: it belongs to a zip that is stored inside this one.
 fn index_of(storage: &Storage) -> Option<ZipIndex> {
     let index = zip::ZipArchive::new(storage.seekable_reader().ok()?).ok()?;
     if index.offset() == 0 { Some(index) } else { None }
@@ -57,7 +59,7 @@ pub fn has_index(storage: &Storage) -> bool {
 fn first_repeated_name(index: ZipIndex) -> io::Result<Option<String>> {
     const ENTRY_MAGIC: [u8; 4] = *b"PK\x01\x02";
     const ENTRY_BYTES: usize = 46;
-    // Where an entry gives the lengths of its name, its extra fields and its comment, which follow it.
+    // The offsets in an entry of the lengths of the name, extra fields and comment that follow it.
     const NAME: usize = 28;
     const EXTRA: usize = 30;
     const COMMENT: usize = 32;

@@ -23,7 +23,7 @@ const GRPC_COMPRESSED: u8 = 0x01;
 const CONNECT_END: u8 = 0x02;
 const GRPC_WEB_TRAILERS: u8 = 0x80;
 
-/// A zero and a schema id in four bytes precede the indexes.
+/// In a Confluent header, a zero byte and a four-byte schema id precede the message indexes.
 const CONFLUENT_INDEXES_AT: usize = 5;
 /// Confluent's message indexes lead to a nested type, and protoc nests no deeper than this.
 const MAX_CONFLUENT_INDEXES: u64 = 32;
@@ -34,15 +34,15 @@ type ParsedPrefix = Result<Record, PrefixFault>;
 #[derive(Debug)]
 pub struct Layout {
     pub framing: Framing,
-    /// Whether almost any bytes begin a record, so that the framing must prove itself. The others
-    /// begin in a way that no message does.
+    /// Whether almost any bytes parse as such a record, so that detection needs more evidence
+    /// before it chooses this framing. The other framings' prefixes cannot begin a message.
     pub needs_proof: bool,
     /// Reads the record at the start of some bytes, of which only the prefix need be there.
     pub(super) read: fn(&[u8]) -> ParsedPrefix,
 }
 
-/// The framings of binary input, in the order in which a tie between them is decided. The zeros of
-/// a 4-byte length are also empty delimited records, so that framing comes last.
+/// The framings of binary input. In a tie, detection prefers the earlier. `Delimited` comes last,
+/// because the zeros of a 4-byte length also parse as empty delimited records.
 pub static LAYOUTS: [Layout; 8] = [
     Layout {
         framing: Framing::None,
@@ -112,13 +112,13 @@ pub fn has_length_checksum(prefix: &[u8; 12]) -> bool {
     prefix[8..] == stored_checksum(crc32c::crc32c(&prefix[..8]))
 }
 
-/// A CRC as a TFRecord holds it.
+/// The masked CRC that the TFRecord format stores.
 pub fn stored_checksum(crc: u32) -> [u8; 4] {
     crc.rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes()
 }
 
-/// Makes `prefix` that of a record whose body has `length` bytes. It returns `None` if the framing
-/// has no way to give that length.
+/// Rewrites a record's `prefix` for a body of `length` bytes. Returns `None` if that length is too
+/// large for the framing.
 pub fn set_length(
     framing: Framing,
     prefix: &mut Vec<u8>,
@@ -155,7 +155,7 @@ fn u32be(bytes: &[u8]) -> ParsedPrefix {
     four_bytes(bytes, u32::from_be_bytes)
 }
 
-/// The length in four bytes, whose byte order `read` knows.
+/// A record whose length prefix has four bytes. `read` decodes them in the right byte order.
 fn four_bytes(bytes: &[u8], read: fn([u8; 4]) -> u32) -> ParsedPrefix {
     let (&length, rest) = bytes.split_first_chunk().ok_or(PrefixFault::Short)?;
     let length = read(length);
@@ -163,7 +163,7 @@ fn four_bytes(bytes: &[u8], read: fn([u8; 4]) -> u32) -> ParsedPrefix {
 }
 
 /// The record of a framing whose prefix does not say what the body is. The start of `body` shows
-/// whether it is a plain message, one after a Confluent header, or one in gzip or zstd.
+/// whether the message is plain, follows a Confluent header, or is compressed with gzip or zstd.
 fn record_by_body(prefix: usize, length: u64, body: &[u8]) -> Record {
     let start = &body[..body.len().min(MAX_PREFIX_BYTES - prefix)];
     match confluent(start) {
@@ -191,7 +191,7 @@ fn confluent_schema_id(header: &[u8]) -> Option<u32> {
     Some(u32::from_be_bytes(*header.get(1..)?.first_chunk()?))
 }
 
-/// Gives each index to `take`, and returns the length of the header. An empty list stands for `[0]`.
+/// Passes each index to `take`, and returns the header's length. An empty list stands for `[0]`.
 fn confluent_indexes(bytes: &[u8], mut take: impl FnMut(u64)) -> Result<usize, PrefixFault> {
     const INVALID: PrefixFault = PrefixFault::Invalid("this is not a Confluent header");
     if bytes.first().is_some_and(|&magic| magic != 0) {
@@ -247,7 +247,7 @@ pub fn k8s_suffix(after_object: &[u8]) -> usize {
     fields + bytes[fields..].iter().take_while(|byte| b"\r\n".contains(byte)).count()
 }
 
-/// A line with its break. A break alone is framing that counts no bytes.
+/// A line with its line break. The length is `TO_THE_END` if `bytes` do not show where it ends.
 fn line(bytes: &[u8]) -> Record {
     let length = match memchr::memchr2(b'\n', b'\r', bytes) {
         Some(end) if bytes[end..].starts_with(b"\r\n") => end as u64 + 2,

@@ -1,16 +1,16 @@
-//! Where the lines that are records come from, and so where a user finds each.
+//! For an input whose records are lines: where those come from, and so how a position is reported.
 
 /// What has written the lines of an input.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum LineSource {
-    /// They are the input's own.
+    /// The lines are those of the input itself.
     Input,
-    /// Each joins the lines over which the input has wrapped one message, so it has no number.
+    /// Each line joins the input lines that one message was wrapped over, so it has no line number.
     WrappedRows,
     /// They are made from JSON or text format. Each begins with its [`LinePlace`], and then may
     /// have the full name of its type and a space.
     Transcoder,
-    /// They lie in no file, so each goes by its index in place of an offset.
+    /// The lines stand for a program's messages, so each reports its index as its offset.
     MessageList,
 }
 
@@ -22,8 +22,8 @@ pub struct LinePlace {
     pub offset: u64,
 }
 
-/// Each number of a place is written in this many bytes of seven bits, lowest first. Their eighth bit is
-/// set, so that none is a line break.
+/// Each field of a `LinePlace` is written in this many bytes of seven bits, lowest first. The high
+/// bit of each byte is set, so that none is a line break.
 const NUMBER_BYTES: usize = 8;
 
 fn encode(number: u64) -> [u8; NUMBER_BYTES] {
@@ -35,13 +35,13 @@ fn decode(bytes: &[u8; NUMBER_BYTES]) -> u64 {
 }
 
 impl LinePlace {
-    /// Begins a line of the [`LineSource::Transcoder`].
+    /// Appends the bytes with which a line of the [`LineSource::Transcoder`] begins.
     pub fn write(self, lines: &mut Vec<u8>) {
         lines.extend_from_slice(&encode(self.number));
         lines.extend_from_slice(&encode(self.offset));
     }
 
-    /// The place that such a `line` begins with, and the rest of it.
+    /// Splits a transcoder's `line` into what `write` has written and the rest.
     pub fn split_off(line: &[u8]) -> Option<(Self, &[u8])> {
         let (number, rest) = line.split_first_chunk()?;
         let (offset, rest) = rest.split_first_chunk()?;

@@ -1,4 +1,4 @@
-//! Framings: how a file sets its messages apart. A record is one message with its prefix and suffix.
+//! Framings: how a file separates its messages. A record is one message with its prefix and suffix.
 
 mod layouts;
 mod lines;
@@ -14,16 +14,16 @@ pub use self::record::{
 use super::Encoding;
 use super::dump::Notation;
 
-/// A framing as one input uses it: the one reader of records, for detection and the walk alike.
+/// Parses the records of one input: a framing and its settings. Detection and the walk share it.
 #[derive(Debug, Clone, Copy)]
 pub struct Framer {
     pub layout: &'static Layout,
-    /// Some writers leave TFRecord's checksums blank, so they count only if the first is right.
+    /// Some writers leave TFRecord's checksums blank, so they are used only if the first is right.
     pub has_checksums: bool,
     /// The length of the line break that may follow each delimited record: 0, 1, or 2 for `\r\n`.
     pub line_break_bytes: u8,
-    /// Whether the messages were sent one by one, as over gRPC, although they lie together here. A
-    /// compressed size is then by default that of each on its own.
+    /// Whether the messages were sent one by one, as over gRPC, although they lie together here. By
+    /// default, a compressed size is then measured for each message separately.
     pub is_sent_singly: bool,
     /// How lines are written, if the records are lines.
     pub notation: Option<&'static Notation>,
@@ -58,12 +58,13 @@ impl Framer {
         Self { line_source, ..Self::of_lines(Notation::plainest(Encoding::Base64)) }
     }
 
-    /// The framer for the `decoded` bytes of one line: gRPC frames, or one message after any
-    /// header. Unless the line `is_whole`, they are only its start.
+    /// The framer for the `decoded` bytes of one line: gRPC frames, or one message that may follow
+    /// a Confluent header. If `is_whole` is false, `decoded` is only the start of the line.
     pub fn within_line(decoded: &[u8], is_whole: bool) -> Self {
         let grpc = Self::new(Framing::Grpc, decoded);
-        // A Confluent header begins like a frame that is not empty. But where that frame's first tag
-        // would be, it has a byte below 8, which would be the field number 0.
+        // A Confluent header (a zero and a schema id) looks like the prefix of a non-empty gRPC
+        // frame. But its sixth byte is below 8, which as a frame's first tag would mean field
+        // number 0.
         let is_confluent = matches!(decoded, [0, _, _, _, 1..=255, 0..8, ..]);
         let is_grpc = if is_confluent {
             false
@@ -92,13 +93,13 @@ impl Framer {
 
     /// Whether a magic number or a checksum leaves no doubt that `head` is framed so.
     pub fn is_proved_by(&self, head: &[u8]) -> bool {
-        self.has_checksums || self.framing() == Framing::K8s && head.starts_with(K8S_MAGIC)
+        self.has_checksums || (self.framing() == Framing::K8s && head.starts_with(K8S_MAGIC))
     }
 
     /// The record at the start of `bytes`. Only its prefix need be there.
     #[inline(always)]
     pub fn record(&self, bytes: &[u8]) -> Result<Record, PrefixFault> {
-        // The smallest records are delimited, and a call through the table costs more than their prefix.
+        // Delimited records can be tiny: calling `layout.read` costs more than parsing one.
         match self.framing() {
             Framing::Delimited => {
                 let record = layouts::delimited(bytes)?;
@@ -122,13 +123,13 @@ impl Framer {
         }
     }
 
-    /// The whole records that `bytes` begin with, each with its offset in them. Unless the bytes
-    /// `are_all` that there is, a record that could go on after them is not whole.
+    /// The whole records that `bytes` begin with, each with its offset. `is_end` says that no more
+    /// bytes follow. Without it, a record that could continue past `bytes` is left out.
     #[inline]
     pub fn whole_records(
         self,
         bytes: &[u8],
-        are_all: bool,
+        is_end: bool,
     ) -> impl Iterator<Item = (usize, Record)> {
         let mut next = 0;
         std::iter::from_fn(
@@ -140,7 +141,7 @@ impl Framer {
                     return None;
                 }
                 let mut record = self.record(rest).ok()?;
-                if record.length == TO_THE_END && are_all {
+                if record.length == TO_THE_END && is_end {
                     record.length = (rest.len() - record.prefix) as u64;
                 }
                 let after_body =
@@ -149,7 +150,7 @@ impl Framer {
                     Framing::K8s => MAX_PREFIX_BYTES as u64,
                     _ => record.suffix,
                 };
-                if !are_all && (after_body.len() as u64) < longest_suffix {
+                if !is_end && (after_body.len() as u64) < longest_suffix {
                     return None;
                 }
                 record.suffix = self.suffix(&record, after_body);

@@ -38,7 +38,7 @@ pub enum Framing {
 }
 
 impl Framing {
-    /// Each, with the name that users and budget files know it by.
+    /// Every framing, with its name in options and budget files.
     pub const NAMES: [(&str, Self); 10] = [
         ("auto", Self::Auto),
         ("none", Self::None),
@@ -65,7 +65,7 @@ pub struct Record {
     pub length: u64,
     pub suffix: u64,
     pub body: Body,
-    /// If the prefix names a type: a number that is the same in records that name the same one.
+    /// A hash of the type that the prefix names, if it names one.
     pub type_hash: Option<u64>,
 }
 
@@ -75,7 +75,8 @@ pub enum Body {
     CompressedMessage,
     /// No message: what closes a gRPC-Web or Connect stream, or Kafka's tombstone.
     Framing,
-    /// A line of text, which stands for the records that [`Framer::within_line`] reads.
+    /// A line of base64 or hex. Once it is decoded, [`Framer::within_line`] finds the records in
+    /// it.
     Line,
 }
 
@@ -124,7 +125,7 @@ impl From<Fault> for PrefixFault {
 pub enum TypeHint {
     /// A Kubernetes envelope names the kind, and its group and version.
     Kind { api_version: String, kind: String },
-    /// A Confluent header gives the place of the type in its file, from the top level inwards.
-    /// Each file, and each version of one, has an id of its own.
+    /// A Confluent header gives the type's position in its `.proto` file: `[1, 0]` is the first
+    /// type nested in the second top-level one. Each version of each file has its own `schema_id`.
     Indexes { schema_id: u32, indexes: Vec<u64> },
 }

@@ -1,4 +1,5 @@
-//! The fold as threads share it. A journal that comes early is held until its turn.
+//! The queue in front of the fold. Threads finish pieces in any order, but the fold applies their
+//! journals in input order. An "early" journal waits here for those of the pieces before it.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
@@ -19,7 +20,7 @@ fn held_bytes<P: Probe>(journal: &Journal<P>) -> usize {
     journal.bytes + 256
 }
 
-/// Tells the tallies of threads apart.
+/// Identifies a thread's tally. It is an index into `QueueState::placements`.
 #[derive(Clone, Copy, PartialEq)]
 pub struct TallyId(usize);
 
@@ -55,7 +56,7 @@ impl<P: Probe> QueueState<'_, P> {
     /// Folds the whole of the next piece.
     fn advance(&mut self, tally: TallyId, journal: Journal<P>) {
         self.apply(tally, journal.entries);
-        // An entry that ends an input has moved the fold on to the next.
+        // If the piece was the last of its input, applying it has incremented `fold.input`.
         if self.fold.input == self.next.input {
             self.next.number += 1;
         } else {
@@ -108,7 +109,8 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         (TallyId(state.placements.len() - 1), state.fold.watcher())
     }
 
-    /// Hands in the journal of a whole piece. `learn` then sees the fold as far as it has come.
+    /// Submits the journal of a finished piece, without waiting for earlier pieces. Then calls
+    /// `learn`, so that the thread can read what the fold has decided so far.
     pub fn submit(
         &self,
         tally: TallyId,
@@ -135,7 +137,7 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         self.lock().next == piece
     }
 
-    /// Waits until all pieces before `piece` are folded, and then folds its journal so far.
+    /// Waits until all earlier pieces are folded, then folds the unfinished `piece`'s `journal`.
     pub fn catch_up(
         &self,
         tally: TallyId,
@@ -164,8 +166,8 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         }
     }
 
-    /// Hands in a tally for good. If the journal of the `last_piece` that it counted is still
-    /// waiting, the merge goes at the end of that journal. Otherwise it happens now.
+    /// Takes a finished tally, as the `entry` that merges it. The merge must follow all the tally's
+    /// journals, so it is appended to the journal of `last_piece` if that is still queued.
     pub fn retire(&self, tally: TallyId, last_piece: PieceId, entry: Entry<P>) {
         let state = &mut *self.lock();
         match state.early.get_mut(&last_piece) {
@@ -179,14 +181,16 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         }
     }
 
-    /// The input to take a piece from: `wanted` or, if the early journals hold too much, the one that the fold is
-    /// waiting for. `None` if the thread should wait too.
+    /// The index of the input to take a piece from. That is `wanted`, unless the early journals
+    /// take too much memory: then it is the input that the fold is on, or `None` if the thread must
+    /// wait.
     pub fn input_to_walk(&self, wanted: usize) -> Option<usize> {
         let state = self.lock();
         if state.early_bytes < MAX_EARLY_BYTES {
             return Some(wanted);
         }
-        // If most of the bytes are of later inputs, only finishing the current one frees them.
+        // Journals of later inputs are freed only by finishing the current input. So work on it
+        // goes on, unless its own early journals reach the limit.
         let current = state.early.iter().take_while(|(piece, _)| piece.input == state.next.input);
         let bytes: usize = current.map(|(_, (_, journal))| held_bytes(journal)).sum();
         if bytes < MAX_EARLY_BYTES { Some(state.next.input) } else { None }

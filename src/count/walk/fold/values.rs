@@ -13,14 +13,14 @@ use crate::count::tally::{Findings, Histogram, NodeId, OverflowValue};
 /// The most overflow values whose sizes are kept, for one split and for all.
 const MAX_OVERFLOW_VALUES: usize = 1_000_000;
 const MAX_ALL_OVERFLOW_VALUES: usize = 4 * MAX_OVERFLOW_VALUES;
-/// The most entries in `further_sizes`. Past it, the smaller values keep only their totals.
+/// The most entries in `further_sizes`. Past it, the values with the fewest bytes keep only totals.
 const MAX_FURTHER_SIZES: usize = 450_000;
 /// A split's `large` is pruned at this length. At most about 100 values can each hold 1%.
 const MAX_LARGE_VALUES: usize = 200;
 
 pub type ValueSet = Arc<AHashSet<Arc<str>>>;
 
-/// Whether `value` has a path however many others there are.
+/// Whether `value` is a placeholder such as `(unset)`, which gets a row even in a full split.
 pub fn always_has_row(value: &str) -> bool {
     [UNSET, OTHER].contains(&value) || crate::count::dialect::PLACEHOLDERS.contains(&value)
 }
@@ -31,12 +31,12 @@ struct SplitValues {
     is_full: bool,
     overflow_count: usize,
     overflow_bytes: u64,
-    /// The text of each overflow value that held 1% of the overflow bytes when it last occurred.
-    /// Every value that ends up with 1% of the split is among these.
+    /// The text of each overflow value that held at least 1% of `overflow_bytes` when it last
+    /// occurred, by index in `overflowed`. It includes every value that ends with 1% of the split.
     large: AHashMap<u32, Arc<str>>,
 }
 
-/// An overflow value is known by its hash alone, so that a million of them take little memory.
+/// The sizes of one overflow value. It stores a hash in place of the text, to save memory.
 struct Overflowed {
     hash: u64,
     bytes: u64,
@@ -53,18 +53,18 @@ pub struct Values {
     overflowed: Vec<Overflowed>,
     /// Indexes into `overflowed`.
     overflow_by_hash: HashTable<u32>,
-    /// The counts that `first_count` does not hold, by a value's index and a payload size.
+    /// The payloads that `first_count` does not count: (index in `overflowed`, size) to count.
     further_sizes: AHashMap<(u32, u64), u64>,
 }
 
 impl Values {
-    /// Gives a new `value` a row, unless `split` already has the `most`. It returns whether it did.
-    pub fn give_row(&mut self, split: NodeId, value: &Arc<str>, most: usize) -> bool {
+    /// Gives a new `value` a row and returns true, unless `split` already has `max_values` of them.
+    pub fn give_row(&mut self, split: NodeId, value: &Arc<str>, max_values: usize) -> bool {
         let values = self.splits.entry(split).or_default();
         if always_has_row(value) {
             return true;
         }
-        values.is_full = values.with_rows.len() == most;
+        values.is_full = values.with_rows.len() == max_values;
         if values.is_full {
             return false;
         }
@@ -126,9 +126,9 @@ impl Values {
 
     /// Frees about half of `further_sizes`: those of the values with the fewest bytes.
     fn drop_sizes_of_small_values(&mut self) {
-        let weight = |&(index, _): &(u32, u64)| (self.overflowed[index as usize].bytes, index);
-        let mut weights: Vec<_> = self.further_sizes.keys().map(weight).collect();
-        let (smaller, median, _) = weights.select_nth_unstable(MAX_FURTHER_SIZES / 2);
+        let sort_key = |&(index, _): &(u32, u64)| (self.overflowed[index as usize].bytes, index);
+        let mut sort_keys: Vec<_> = self.further_sizes.keys().map(sort_key).collect();
+        let (smaller, median, _) = sort_keys.select_nth_unstable(MAX_FURTHER_SIZES / 2);
         for &(_, index) in smaller.iter().chain([&*median]) {
             self.overflowed[index as usize].first_count = 0;
         }

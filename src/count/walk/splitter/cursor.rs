@@ -45,7 +45,7 @@ pub struct Cursor<'a> {
     /// Whether the last batch was made of many small fields or records.
     pub was_dense: bool,
     /// A guess that is too large for a batch is checked for being text as its bytes go by. These
-    /// are the open ones that have been text so far. The level of each is the number of messages
+    /// are the open guesses that are text so far, each with its level: the number of messages
     /// around it.
     plain_guesses: Vec<(usize, PlainSoFar)>,
 }
@@ -64,15 +64,15 @@ impl<'a> Cursor<'a> {
         self.source.peek(usize::try_from(wanted).unwrap_or(usize::MAX))
     }
 
-    /// The next bytes. It begins with a batch of them, and doubles that until they are `enough`,
-    /// they reach `most`, or the input ends.
+    /// Peeks at one batch's worth of bytes, and doubles the amount until the bytes are `enough`,
+    /// their length reaches `most`, or the input ends.
     pub fn peek_until(&mut self, most: u64, enough: impl Fn(&[u8]) -> bool) -> &[u8] {
         let most = usize::try_from(most).unwrap_or(usize::MAX);
         self.source.peek_until(self.batch_bytes, most, enough)
     }
 
-    /// Up to a batch of the bytes that are at hand from `offset` on, for a claim. The result is `None`
-    /// if they are too few to be worth one.
+    /// Up to a batch of the already buffered bytes from `offset` on, for a claim. Returns `None` if
+    /// they are too few to be worth a claim.
     pub fn window_at(&self, offset: u64) -> Option<Chunk<'a>> {
         let bytes = self.source.at_hand_from(offset.checked_sub(self.position())?);
         if bytes.len() <= self.batch_bytes / 8 {
@@ -81,7 +81,7 @@ impl<'a> Cursor<'a> {
         Some(bytes.first(self.batch_bytes))
     }
 
-    /// Gives back the memory of a long peek, if the bytes can be had again.
+    /// Frees the memory of a long peek, if the input is a file that can be read again.
     pub fn release_long_peek(&mut self) {
         self.source.unmap_long_window();
     }
@@ -101,7 +101,7 @@ impl<'a> Cursor<'a> {
         watched.is_some_and(|(_, so_far)| so_far.is_plain())
     }
 
-    /// Takes `count` bytes that are at hand.
+    /// Takes `count` bytes, which must be buffered already, and feeds them to the checks for text.
     fn take(&mut self, count: usize) -> Chunk<'a> {
         let chunk = self.source.take_chunk(count);
         self.plain_guesses.retain_mut(|(_, so_far)| {
@@ -111,13 +111,13 @@ impl<'a> Cursor<'a> {
         chunk
     }
 
-    /// Takes the first of the `left` bytes of a payload. It is empty at the end of the input.
+    /// Takes the next `left` bytes, but at most a batch. Returns none at the end of the input.
     fn take_some(&mut self, left: u64) -> Chunk<'a> {
         let length = self.peek(left.min(self.batch_bytes as u64)).len();
         self.take(length)
     }
 
-    /// Moves past a header, a prefix or a suffix, which `observer` gets in one call even if it is empty.
+    /// Like `pass`, for a header, prefix or suffix. `observer` gets it in one call, even if empty.
     pub fn pass_whole(&mut self, count: u64, role: ByteRole, observer: &mut ByteObserver) -> u64 {
         observer.show(role, self.peek(count));
         self.pass(count, &mut ByteObserver(None))
@@ -138,8 +138,8 @@ impl<'a> Cursor<'a> {
         passed + self.source.skip(count - passed)
     }
 
-    /// The whole fields or records that `scan` finds in the next bytes: at most a batch of them,
-    /// and none past `limit`. The window is refilled only if it holds none.
+    /// The whole fields or records that `scan` finds in the next bytes: at most a batch, and none
+    /// past the offset `limit`. More input is read only if the buffered bytes hold no whole one.
     pub fn scan(&mut self, limit: u64, scan: impl Fn(&[u8]) -> Extent) -> Extent {
         let wanted = (limit - self.position()).min(self.batch_bytes as u64) as usize;
         let at_hand = self.source.at_hand();
@@ -152,7 +152,7 @@ impl<'a> Cursor<'a> {
         scan(self.source.peek(wanted))
     }
 
-    /// Takes an `extent` that is at hand. `records` is its framing, unless it is made of fields.
+    /// Takes a buffered `extent` as a batch. `records` is its framing, or `None` for fields.
     pub fn take_batch(&mut self, extent: Extent, records: Option<Framer>) -> Batch<'a> {
         const MAX_DENSE_MEAN_BYTES: usize = 1024;
         let offset = self.position();

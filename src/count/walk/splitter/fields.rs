@@ -13,16 +13,17 @@ use crate::input::Chunk;
 use crate::input::framing::TO_THE_END;
 
 /// Finding the end of a group means reading all of it, and that is repeated for each group around
-/// it that is too large for a batch. Past this many, groups are opened without trying.
+/// it that is too large for a batch. So within this many nested open groups, a further group is
+/// opened without checking whether it would fit in a batch.
 const MAX_TRIED_GROUPS: usize = 8;
 
-/// The fields that `window` begins with, as far as they have the same tag of one byte, and a length
-/// prefix of one or two. The processor cannot find a field before it has read the length of the
-/// last, so these commonest headers get the shortest code. `docs/performance.md` gives the gain.
+/// The leading fields of `window` that share a one-byte tag and have a length prefix of one or two
+/// bytes. Finding each field must wait for the length of the one before, so these commonest headers
+/// get the shortest code. `docs/performance.md` gives the gain.
 #[inline(always)]
 fn run_of_short_fields(window: &[u8]) -> Extent {
-    /// A field whose length prefix has one byte lies within this many.
-    const MOST_BYTES: usize = 2 + 0x7f;
+    /// The size of the largest field with a one-byte length prefix: tag, prefix and payload.
+    const MAX_SHORT_BYTES: usize = 2 + 0x7f;
     let tag = window.first().copied().unwrap_or(0);
     let is_one_byte_tag = (0x08..0x80).contains(&tag);
     if !is_one_byte_tag || u32::from(tag & 7) != wire::LENGTH {
@@ -30,8 +31,8 @@ fn run_of_short_fields(window: &[u8]) -> Extent {
     }
     let mut rest = window;
     let mut count = 0;
-    while let Some(&[own_tag, low, high, ..]) = rest.first_chunk::<MOST_BYTES>()
-        && own_tag == tag
+    while let Some(&[next_tag, low, high, ..]) = rest.first_chunk::<MAX_SHORT_BYTES>()
+        && next_tag == tag
     {
         if low < 0x80 {
             rest = &rest[2 + usize::from(low)..];
@@ -135,9 +136,9 @@ impl<'a, R> Splitter<'a, R> {
     }
 
     fn batch_of_fields(&mut self) -> Option<Batch<'a>> {
-        // The limit is lower only for batches of a few bytes, as the tests use.
-        let most = MAX_TRIED_GROUPS.min(self.cursor.batch_bytes / 4);
-        let with_groups = self.innermost_groups().take(most).count() < most;
+        // `batch_bytes / 4` is the smaller only for batches of a few bytes, as the tests use.
+        let max_groups = MAX_TRIED_GROUPS.min(self.cursor.batch_bytes / 4);
+        let with_groups = self.innermost_groups().take(max_groups).count() < max_groups;
         let extent = self.cursor.scan(self.limit(), |window| whole_fields(window, with_groups));
         if extent.bytes == 0 {
             return None;
@@ -165,8 +166,8 @@ impl<'a, R> Splitter<'a, R> {
         }
     }
 
-    /// The large field that has `header`, from its tag on, with up to `most` bytes of its payload.
-    /// The splitter does not move past it. A group may be followed by other bytes.
+    /// Peeks at the large field that has `header`, from its tag on, with up to `most` bytes of its
+    /// payload. For a group, the result may run on past the end tag.
     pub fn peek_field(&mut self, header: Header, most: u64) -> &[u8] {
         if header.tag.starts_group() {
             let has_ended = |bytes: &[u8]| !matches!(wire::field(bytes), Err(Fault::Short));
@@ -186,8 +187,9 @@ impl<'a, R> Splitter<'a, R> {
         Some(self.cursor.take_batch(extent, None))
     }
 
-    /// Moves past the large field that has `header`, and returns the sizes of its whole header and
-    /// of its payload. If the field is damaged or cut, later pieces say so.
+    /// Moves past the large field that has `header`. Returns the sizes of its header (with a
+    /// group's end tag) and payload. If it is damaged or cut, queues pieces for that and returns
+    /// `None`.
     pub fn skip(&mut self, header: Header, observer: &mut ByteObserver) -> Option<(u64, u64)> {
         let offset = self.position();
         let tag = header.tag;

@@ -68,9 +68,9 @@ pub struct Splitter<'a, R> {
     serials: u64,
     /// The record around the open root message, and its offset.
     record: Option<(Record, u64)>,
-    /// The last answer of [`Self::named_type`].
+    /// The last result of [`Self::named_type`].
     named_type: Option<(u64, TypeHint)>,
-    /// The pieces that are decided, but have not been taken.
+    /// Pieces that have been found but not yet returned. `next` returns them before it reads on.
     queue: VecDeque<Queued<'a>>,
     /// Whether the input was cut short or passed over, so that only `queue` and the end remain.
     has_stopped: bool,
@@ -113,7 +113,7 @@ impl<'a, R> Splitter<'a, R> {
         self.cursor.position()
     }
 
-    /// The next piece. Unless the innermost open message `is_wanted`, the rest of it is passed over.
+    /// The next piece. If `is_wanted` is false, the rest of the innermost open message is skipped.
     pub fn next(&mut self, is_wanted: bool, observer: &mut ByteObserver) -> Piece<'a> {
         match self.queue.pop_front() {
             Some(Queued::Piece(piece)) => piece,
@@ -173,7 +173,7 @@ impl<'a, R> Splitter<'a, R> {
         self.queue.push_back(Queued::Piece(piece));
     }
 
-    /// Closes the innermost open message, and moves past its `end_tag` of so many bytes.
+    /// Closes the innermost open message, and moves past `end_tag` bytes, which only a group has.
     fn close(&mut self, end_tag: u64, observer: &mut ByteObserver) -> Piece<'a> {
         self.open.pop();
         let end = self.position();
@@ -186,7 +186,7 @@ impl<'a, R> Splitter<'a, R> {
         Piece::Closed { end, end_tag, is_text }
     }
 
-    /// Takes the bytes from `offset` to the end of the innermost open message as unreadable.
+    /// Skips to the end of the innermost open message, and queues all from `offset` on as damage.
     fn give_up(&mut self, offset: u64, cause: Cause, observer: &mut ByteObserver) {
         let limit = self.limit();
         self.cursor.pass(limit - self.position(), observer);
@@ -201,7 +201,7 @@ impl<'a, R> Splitter<'a, R> {
         }
     }
 
-    /// The input has ended inside the open messages.
+    /// Queues the last pieces of an input that has ended inside a message or a record.
     fn end_early(&mut self, tail: Unreadable) {
         self.enqueue(Piece::Cut { end: self.position(), tail });
         if let Some((record, offset)) = self.record.take() {

@@ -18,6 +18,7 @@ fn cut_in(what: &str) -> Cause {
 
 impl<'a, R> Splitter<'a, R> {
     pub(super) fn has_no_more_records(&mut self) -> bool {
+        // An empty input still holds one empty message, so it has not ended until that is opened.
         let has_begun = self.serials > 0 || self.position() > 0;
         has_begun && self.cursor.peek(1).is_empty()
     }
@@ -39,9 +40,8 @@ impl<'a, R> Splitter<'a, R> {
             extent
         });
         if extent.bytes == 0 {
-            // The next record does not fit in a batch, or is damaged. A line, a tombstone or a
-            // compressed record becomes a batch of its own, and any other record is read as it
-            // comes.
+            // The next record does not fit in a batch, or is damaged. A line, a Kafka tombstone or
+            // a compressed record becomes a batch of its own. Any other record is streamed.
             match framer.record(self.cursor.peek(MAX_PREFIX_BYTES as u64)) {
                 Ok(Record { body: Body::Line, .. }) => extent = self.long_line(observer),
                 Ok(record)
@@ -87,9 +87,9 @@ impl<'a, R> Splitter<'a, R> {
         Extent { bytes: line.bytes() as usize, count: 1 }
     }
 
-    /// What the header of a record says about its type, and the hash of that. The record is the one
-    /// that the next piece begins with or lies in. A header can be read only between records, so a
-    /// caller that wants this must ask before every piece.
+    /// The hash and the type hint of the header of the record that the next piece begins with or
+    /// lies in. A header can be read only between records, so a caller that wants this must ask
+    /// before every piece.
     pub fn named_type(&mut self) -> Option<&(u64, TypeHint)> {
         let is_between_records = self.open.is_empty() && self.queue.is_empty() && !self.has_stopped;
         if is_between_records {
@@ -109,8 +109,8 @@ impl<'a, R> Splitter<'a, R> {
             && self.cursor.peek(record.bytes()).len() as u64 == record.bytes()
     }
 
-    /// Moves past a record's prefix, and gives its message as a large piece. Any other body is
-    /// passed over, and its pieces are queued.
+    /// Moves past a record's prefix, and returns its message as `Piece::Large`. If the body is
+    /// compressed or is no message, it skips the body, queues pieces for it and returns `None`.
     fn large_record(&mut self, record: Record, observer: &mut ByteObserver) -> Option<Piece<'a>> {
         let offset = self.position();
         let start =
