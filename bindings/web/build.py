@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Builds the page to drop a file on: one HTML file that holds the engine and makes no request.
+"""Builds the web app: one HTML file that embeds the WebAssembly engine and needs no network.
 
 It needs Rust's target wasm32-unknown-unknown, and clang and llvm-ar for the two codecs in C.
 """
@@ -68,7 +68,10 @@ def text_of(path: Path) -> str:
 
 
 def allowed_scripts(own_script: str) -> str:
-    """The digests of the page's script and the report's: a frame inherits the page's policy."""
+    """The script hashes for the page's Content Security Policy.
+
+    They include the hash of the report's script, since the report's frame inherits the policy.
+    """
     digest = base64.b64encode(hashlib.sha256(own_script.encode()).digest()).decode()
     of_report = re.findall(r"'sha256-[^']+'", text_of(TOP / "src/output/page/page.html"))
     return " ".join([f"'sha256-{digest}'", *of_report])

@@ -1,6 +1,6 @@
 //! Values that users write as text, be it after a flag, in Python or in a budget file.
 
-/// Gives a type that has `Display` and `FromStr` the same text in any serde format.
+/// Makes serde write a type as a string with its `Display`, and read it with its `FromStr`.
 macro_rules! serde_as_text {
     ($type:ty) => {
         impl serde::Serialize for $type {
@@ -19,7 +19,8 @@ macro_rules! serde_as_text {
 }
 pub(crate) use serde_as_text;
 
-/// Makes an enum read and write itself by the names in its `NAMES`. Errors call it `$noun`.
+/// Implements `Display`, `FromStr` and serde for an enum from its `NAMES` table. `$noun` names the
+/// enum in parse errors.
 macro_rules! named_by_list {
     ($type:ty, $noun:literal) => {
         impl std::fmt::Display for $type {

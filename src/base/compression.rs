@@ -34,7 +34,7 @@ pub enum Compression {
 }
 
 impl Compression {
-    /// Each, with the name that users know it by.
+    /// Each variant, with the name that users type for it.
     pub const NAMES: [(&str, Self); 6] = [
         ("auto", Self::Auto),
         ("none", Self::None),
@@ -44,8 +44,8 @@ impl Compression {
         ("snappy", Self::Snappy),
     ];
 
-    /// The compression that the name of a file to write asks for: `.gz` or `.zst`. Any other name
-    /// leaves it to the input.
+    /// The compression for an output file, from its extension: `.gz` or `.zst`. Any other name
+    /// gives `Auto`, with which a trim writes plain bytes, unless its input must stay Snappy.
     pub fn of_path(path: &std::path::Path) -> Self {
         match path.extension() {
             Some(ending) if ending.eq_ignore_ascii_case("gz") => Self::Gzip,
@@ -57,14 +57,14 @@ impl Compression {
 
 super::as_text::named_by_list!(Compression, "compression");
 
-/// What the first bytes of an input say about it being in one codec.
+/// Whether the first bytes of an input show that it is compressed with a given codec.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Sign {
     No,
-    /// They could begin it, but also a message, so only decoding can tell.
+    /// They could begin either this format or a protobuf message, so only decoding can tell.
     Possible,
     Certain,
-    /// There are too few of them to tell. Ask again with this many.
+    /// There are too few bytes to tell. Ask again with this many in total.
     Needs(usize),
 }
 
@@ -81,6 +81,7 @@ type Plain<'a> = Box<dyn Read + Send + 'a>;
 #[derive(Debug)]
 pub struct Codec {
     pub compression: Compression,
+    /// Tests the first bytes of an input for this format.
     pub sign: fn(&[u8]) -> Sign,
     open: for<'a> fn(Compressed<'a>) -> io::Result<Plain<'a>>,
     compress: fn(&[u8]) -> io::Result<Vec<u8>>,
@@ -92,7 +93,7 @@ fn read_all(mut reader: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// One of the [`CODECS`], in a single byte.
+/// An index into [`CODECS`], which fits in a single byte.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct CodecId(u8);
 
@@ -157,8 +158,8 @@ fn zlib_sign(head: &[u8]) -> Sign {
     if is_deflate && has_valid_check { Sign::Possible } else { Sign::No }
 }
 
-/// Skippable frames may come first. Their magic could begin a message, so only what follows them
-/// can tell.
+/// A zstd stream may begin with skippable frames. Their magic number could also begin a protobuf
+/// message, so this skips them and looks for the magic number of a real frame.
 fn zstd_sign(head: &[u8]) -> Sign {
     /// A skippable frame begins with its magic and its length, in four bytes each.
     const HEADER_BYTES: usize = 8;
@@ -175,7 +176,7 @@ fn zstd_sign(head: &[u8]) -> Sign {
     magic(rest, ZSTD_MAGIC)
 }
 
-/// A block has no magic. It is possible if it decodes, or does so until the bytes run out.
+/// A block has no magic number. `head` may be one if it decodes, or fails only by ending early.
 fn snappy_block_sign(head: &[u8]) -> Sign {
     /// Fewer bytes than this may decode by chance until they run out, which proves nothing.
     const TELLING_BYTES: usize = 64;
@@ -185,8 +186,8 @@ fn snappy_block_sign(head: &[u8]) -> Sign {
     {
         return Sign::No;
     }
-    // Even a part of a block is decoded into room for all of it. Without that room, nothing can be
-    // ruled out.
+    // The decoder allocates the whole block's length, even for a part of it. If there is not enough
+    // memory for that, the block cannot be tested, and so cannot be ruled out.
     if require_room_for_block(length).is_err() {
         return Sign::Possible;
     }
@@ -200,6 +201,7 @@ fn snappy_block_sign(head: &[u8]) -> Sign {
 /// Whether a Snappy block has failed only because its bytes ended too early.
 fn has_run_out(error: &snap::Error) -> bool {
     match *error {
+        // The literal fits in the output, so it is the input that is too short.
         snap::Error::Literal { len, dst_len, .. } => len <= dst_len,
         snap::Error::CopyRead { .. } | snap::Error::HeaderMismatch { .. } => true,
         _ => false,
@@ -235,7 +237,8 @@ impl Read for SnappyBlock<'_> {
 }
 
 /// Reads gzip or zlib streams that follow one another. Zeros may follow each, as tapes and block
-/// devices leave them. `begin` makes the decoder of one, and `end` takes the input back from it.
+/// devices leave them. `begin` makes the decoder of one stream, and `end` takes the remaining input
+/// back from that decoder.
 struct JoinedStreams<'a, D> {
     decoder: Option<D>,
     begin: fn(Compressed<'a>) -> D,
@@ -291,7 +294,7 @@ pub enum InflateError {
 impl Codec {
     /// The codec whose magic `bytes` begin with.
     pub fn by_magic(bytes: &[u8]) -> Option<&'static Self> {
-        // Looking for the other codecs takes time.
+        // The other codecs never answer `Certain`, and testing for them takes time.
         CODECS[..CODECS_WITH_MAGIC].iter().find(|codec| (codec.sign)(bytes) == Sign::Certain)
     }
 
@@ -328,8 +331,8 @@ impl Codec {
             match codec.inflate(body, inflated, MAX_INFLATED_BYTES) {
                 Ok(()) => return Ok(codec),
                 Err(error) if sign == Sign::Certain => return Err(error),
-                // Of the two codecs without a magic number, only zlib has a header, which makes its
-                // error worth telling.
+                // Of the two codecs without a magic number, only zlib has a header, so only its
+                // error is worth reporting.
                 Err(error) if codec.compression == Compression::Zlib => failure = error,
                 Err(_) => {}
             }

@@ -5,9 +5,10 @@ use std::{fmt, io};
 
 use super::remark::{Remark, remark};
 
-/// Why no profile could be made. Its text says what is wrong and, where there is one, the way out.
+/// Why no profile could be made. Its text says what is wrong and, if possible, how to fix it.
 ///
-/// If an [`io::Error`] has caused it, that is its `source`, and only [`Self::remark`] includes it.
+/// An underlying [`io::Error`] is its `source`. `Display` leaves that out, and [`Self::remark`]
+/// includes it.
 #[derive(Debug, Clone)]
 pub struct Error {
     kind: ErrorKind,

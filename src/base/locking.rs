@@ -1,4 +1,5 @@
-//! Locks and panics. A thread that panics stops its run, so the state that it leaves is never used.
+//! Locks that ignore poisoning. A thread that panics stops its run, so the state that it leaves is
+//! never used.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -10,7 +11,7 @@ pub fn into_inner<T>(mutex: Mutex<T>) -> T {
     mutex.into_inner().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Runs its function if the thread panics, which can then keep other threads from waiting for it.
+/// A drop guard that calls its function if the thread panics, such as to wake threads that wait.
 pub struct OnPanic<F: Fn()>(pub F);
 
 impl<F: Fn()> Drop for OnPanic<F> {

@@ -1,7 +1,8 @@
-//! Refusing work that the memory would not hold.
+//! Failing with an error, not an abort, when memory is about to run out.
 //!
 //! A failed allocation aborts the process, and a library cannot catch that. So code whose memory
-//! grows with its input can ask first. What it asks for is an estimate, and is not set aside.
+//! grows with its input can call `require_memory` first, with an estimate. That makes a trial
+//! allocation and frees it again, so nothing is reserved.
 
 use std::hint::black_box;
 use std::io;
@@ -9,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::error::{Error, ErrorKind, Result};
 
-/// What is kept free for all the small allocations that nobody asks about.
+/// What is kept free for all the small allocations that are not checked.
 const MARGIN_BYTES: usize = 32 << 20;
 
 static IS_GUARDED: AtomicBool = AtomicBool::new(false);
@@ -42,7 +43,7 @@ pub fn require_room_for_block(length: usize) -> io::Result<()> {
     require_memory(length.saturating_mul(COPIES))
 }
 
-/// An error unless this many paths could be named and shown.
+/// An error unless there is enough memory to name and show `count` paths.
 pub fn require_room_for_paths(count: usize) -> Result<()> {
     const BYTES_FOR_EACH: usize = 512;
     if require_memory(count.saturating_mul(BYTES_FOR_EACH)).is_err() {

@@ -17,9 +17,10 @@ pub const COMPRESSED: &str = "(compressed)";
 pub const NOT_PROTOBUF: &str = "(not protobuf)";
 /// The row of the data that a message keeps in other files.
 pub const EXTERNAL: &str = "(external)";
-/// What stands for the type of files that have none, beside files that have one.
+/// Shown as the root type of files that have none, when other files in the result do have one.
 pub const NO_SCHEMA: &str = "(no schema)";
 
+/// The longest value of a split. `capped_value` cuts longer ones.
 pub const MAX_VALUE_BYTES: usize = 1024;
 
 /// `text` as the value of a split. A long one is cut, and ends in a hash of all of it so that
@@ -40,7 +41,7 @@ pub fn is_cut(value: &str) -> bool {
     is_long && value.rsplit_once('…').is_some_and(|(_, ending)| is_hash(ending))
 }
 
-/// Whether `text` is long, and [`capped_value`] makes `cut` of it.
+/// Whether `text` is too long for a value, and [`capped_value`] shortens it to `cut`.
 pub fn is_cut_to(text: &str, cut: &str) -> bool {
     text.len() > MAX_VALUE_BYTES && *capped_value(text) == *cut
 }
@@ -130,11 +131,11 @@ pub fn parse_value(text: &str) -> Result<(Label, &str)> {
     }
 }
 
-/// The place that each node of a tree would have if their paths were sorted as text, without making
-/// those paths. `nodes` gives each one's parent and label, and the first is the root.
+/// The index that each node of a tree would have if all paths were sorted as text, found without
+/// building the paths. `nodes` gives each node's parent index and label. The first is the root.
 ///
 /// As text, the sibling `a1` comes between `a.x` and `a["x"]`. So each node is sorted among its
-/// siblings three times: as itself, for its fields and for its values.
+/// siblings under three keys: `a` for itself, `a.` for its fields and `a[` for its values.
 pub fn ranks<'a>(nodes: impl Iterator<Item = (usize, &'a Label)>) -> Vec<usize> {
     /// A node itself, or the paths beneath it that go on with a dot or a bracket.
     #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -181,7 +182,8 @@ pub fn ranks<'a>(nodes: impl Iterator<Item = (usize, &'a Label)>) -> Vec<usize> 
     ranks
 }
 
-/// Builds the path of each node of a tree that is visited parents first, in one reused string.
+/// Builds the path of each node of a tree that is visited in depth-first order, in one reused
+/// string.
 #[derive(Default)]
 pub struct PathStack {
     path: String,
@@ -199,7 +201,7 @@ impl PathStack {
         &self.path
     }
 
-    /// The first `labels` labels of the last path.
+    /// The path that was visited last, cut to its first `labels` labels.
     pub fn ancestor(&self, labels: usize) -> &str {
         &self.path[..self.ends[..labels].last().copied().unwrap_or(0)]
     }

@@ -23,7 +23,9 @@ pub enum Token {
     Number(u32),
     /// The values in which this finds a match.
     Matching(Regex),
+    /// `*`
     AnySegment,
+    /// `**`
     AnySegments,
 }
 
@@ -37,8 +39,8 @@ pub struct Pattern {
     tokens: Vec<Token>,
 }
 
-/// How far a path has come through a pattern. With `**` it can have come in several ways, so bit
-/// `n` is set if the first `n` tokens can match it.
+/// How much of a pattern a path has matched, as a set of states: bit `n` is set if the first `n`
+/// tokens can match the path. With `**`, several bits can be set at once.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct MatchProgress(u128);
 
@@ -63,9 +65,9 @@ impl MatchProgress {
         Self(self.0 & other.0)
     }
 
-    /// Each way that the path can have come, on its own.
+    /// Each set bit, as a separate progress.
     pub fn alternatives(self) -> impl Iterator<Item = MatchProgress> {
-        (0..u128::BITS).map(move |bit| MatchProgress(self.0 & 1 << bit)).filter(|one| one.0 != 0)
+        (0..u128::BITS).map(move |bit| MatchProgress(self.0 & (1 << bit))).filter(|one| one.0 != 0)
     }
 }
 
@@ -118,8 +120,8 @@ fn split_at_closing(text: &str) -> Option<(&str, &str)> {
 }
 
 /// The token in the brackets whose `[` precedes `text`, and what follows their `]`. A regular
-/// expression is read as a JSON string if it is one and holds no `\b`. Otherwise all of it is read
-/// as it is written.
+/// expression is unescaped as a JSON string if it is valid as one and holds no `\b`. Otherwise it
+/// is used exactly as written, so both `"\\d"` and `"\d"` match a digit.
 fn parse_bracket(text: &str) -> Result<(Token, &str)> {
     let Some(quoted) = text.strip_prefix('~') else {
         return path::parse_value(text).map(|(label, rest)| (Token::Exactly(label), rest));
@@ -128,7 +130,7 @@ fn parse_bracket(text: &str) -> Result<(Token, &str)> {
         let message = r#"a regular expression stands in double quotes, as in items[~"^lamp"]"#;
         return Err(Error::usage(message));
     };
-    // `\b` is a backspace in JSON, but people mean the edge of a word.
+    // `\b` is a backspace in JSON, but people mean a word boundary.
     let unescaped = serde_json::from_str::<String>(&format!("\"{expression}\""))
         .ok()
         .filter(|value| !value.contains('\u{8}'));
@@ -188,7 +190,8 @@ impl Pattern {
         &self.tokens
     }
 
-    /// The part of the pattern that leads up to its first value, if it has one. It has no text.
+    /// The part of the pattern that leads up to its first value, if it has one. Its `text` is
+    /// empty.
     pub(crate) fn before_first_value(&self) -> Option<Self> {
         let end = self.tokens.iter().position(Token::is_value)?;
         Some(Self { text: String::new(), tokens: self.tokens[..end].to_vec() })
@@ -214,13 +217,13 @@ impl Pattern {
         self.tokens.iter().any(Token::is_value)
     }
 
-    /// The progress of the root.
+    /// The progress at the root, where no token has been used: bit 0.
     pub(crate) fn start(&self) -> MatchProgress {
         self.with_empty_wildcards(1)
     }
 
     pub(crate) fn matches(&self, progress: MatchProgress) -> bool {
-        progress.0 >> self.tokens.len() & 1 == 1
+        (progress.0 >> self.tokens.len()) & 1 == 1
     }
 
     /// The progress of the child `label`. A field has a `number`, if that is known.
@@ -254,8 +257,9 @@ impl Pattern {
         !self.step_any_field(progress).is_hopeless()
     }
 
-    /// Whether a field beneath the path could lead to a match, although none there has a name. No
-    /// key splits such a field, so it has no values either.
+    /// Whether a field beneath the path could lead to a match if the fields there have only
+    /// numbers. Such fields are never split, so the rest of the pattern must need neither a name
+    /// nor a value.
     pub(crate) fn can_go_deeper_without_names(&self, progress: MatchProgress) -> bool {
         let deeper = self.step_any_number(progress);
         let needs_schema = |token: &Token| token.is_name() || token.is_value();
@@ -263,7 +267,8 @@ impl Pattern {
     }
 
     /// Whether a child of the path that has only a number could lead to a match, were its name
-    /// known. `is_taken` says whether another field of its message has a name, which rules it out.
+    /// known. `is_taken(name)` says whether another field of the same message has that name, in
+    /// which case this child cannot have it.
     pub(crate) fn seeks_a_name(
         &self,
         progress: MatchProgress,
@@ -276,13 +281,13 @@ impl Pattern {
         })
     }
 
-    /// The tokens that are left, for each way that the path can have come.
+    /// The tokens that are left to match, for each bit that is set in `progress`.
     fn remaining_tokens(&self, progress: MatchProgress) -> impl Iterator<Item = &[Token]> {
-        let counts = (0..=self.tokens.len()).filter(move |used| progress.0 >> used & 1 == 1);
+        let counts = (0..=self.tokens.len()).filter(move |used| (progress.0 >> used) & 1 == 1);
         counts.map(|used| &self.tokens[used..])
     }
 
-    /// The progress of a value that could turn out to be any.
+    /// The progress of a split value that is not known, and so could be anything.
     pub(crate) fn step_any_value(&self, progress: MatchProgress) -> MatchProgress {
         self.advance(progress, true, Token::is_value)
     }
@@ -304,8 +309,8 @@ impl Pattern {
     ) -> MatchProgress {
         let mut next = if is_value { from.0 } else { 0 };
         for (used, token) in self.tokens.iter().enumerate() {
-            // This is 0 unless the path can stand before `token`. A shift moves it past the token.
-            let here = from.0 & 1 << used;
+            // Bit `used` is set if `token` can be the next to match. A left shift consumes it.
+            let here = from.0 & (1 << used);
             next |= match token {
                 Token::AnySegment if !is_value => here << 1,
                 Token::AnySegments => here,
@@ -316,11 +321,11 @@ impl Pattern {
         self.with_empty_wildcards(next)
     }
 
-    /// Adds to `progress` the ways in which a `**` stands for no segment.
+    /// A `**` may match no segment, so this also sets the bit after each `**` whose bit is set.
     fn with_empty_wildcards(&self, mut progress: u128) -> MatchProgress {
         for (used, token) in self.tokens.iter().enumerate() {
             if matches!(token, Token::AnySegments) {
-                progress |= (progress & 1 << used) << 1;
+                progress |= (progress & (1 << used)) << 1;
             }
         }
         MatchProgress(progress)

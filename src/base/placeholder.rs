@@ -6,11 +6,12 @@ pub const UNSET: &str = "(unset)";
 pub const OTHER: &str = "(other)";
 /// The value of a message in whose key the split's regular expression finds nothing.
 pub const NO_MATCH: &str = "(no match)";
-/// The value of a packet whose ftrace events have their own values.
+/// The value of a packet of ftrace events. Each event in it is split by the key instead.
 pub const SPLIT_FURTHER_IN: &str = "(ftrace)";
-/// The value of a packet whose log lines, or other parts, have their own threads and processes.
+/// The value of a packet with data of many threads or processes, such as log lines. The messages in
+/// it are split instead.
 pub const SEVERAL: &str = "(several)";
-/// The value of a message that needs a state that has been lost.
+/// The value of a message whose key depends on lost packets, such as for an interned name.
 pub const NO_STATE: &str = "(no state)";
 /// The value of a timestamp whose clock is unknown, or that lies far from all the others.
 pub const BAD_TIME: &str = "(bad time)";

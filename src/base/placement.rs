@@ -1,8 +1,8 @@
-//! Running one job on several threads, each of which starts on another processor than the caller's.
+//! Running one job on several threads, and moving each new thread off the caller's processor.
 //!
-//! In a virtual machine, Linux may leave a new thread beside its parent for 5 to 15 ms although a
-//! processor is idle. The walk of 250 MB takes only a few times as long. `docs/performance.md` gives
-//! the gain.
+//! In a virtual machine, Linux may leave a new thread on its parent's processor for 5 to 15 ms
+//! although another is idle. The walk of 250 MB takes only a few times as long.
+//! `docs/performance.md` gives the gain.
 
 use std::thread;
 
@@ -42,7 +42,7 @@ fn leave_processor(processor: usize) {
     let Ok(allowed) = sched_getaffinity(None) else { return };
     let mut others = allowed;
     others.unset(processor);
-    // A thread that cannot move gives the same result.
+    // Excluding the processor forces the move. A failure only costs speed, so it is ignored.
     if sched_setaffinity(None, &others).is_ok() {
         let _ = sched_setaffinity(None, &allowed);
     }

@@ -1,12 +1,12 @@
-//! Asking for bytes before they are read. The processor's own reading ahead stops at the end of each
-//! page, so a scan that hops from one small field to the next would wait for memory.
+//! Prefetching bytes into the cache before they are read. The hardware prefetcher stops at the end
+//! of each page, so a scan that hops from one small field to the next would wait for memory.
 //! `docs/performance.md` gives the gain.
 
-/// How far ahead of the scan the bytes lie that are asked for.
+/// How far ahead of the scan to prefetch.
 const AHEAD_BYTES: usize = 3072;
 const LINE_BYTES: usize = 64;
 
-/// Asks for `LINES` cache lines that lie some way after the start of `rest`, perhaps past its end.
+/// Prefetches `LINES` cache lines from `AHEAD_BYTES` after the start of `rest`, even past its end.
 #[inline(always)]
 pub fn lines<const LINES: usize>(rest: &[u8]) {
     for index in 0..LINES {
@@ -14,8 +14,8 @@ pub fn lines<const LINES: usize>(rest: &[u8]) {
     }
 }
 
-/// Asks for about `length` bytes ahead, so that a scan which calls this with the length of each
-/// field leaves no line out. It asks for either 256 or 512, since a branch is easier to predict
+/// Prefetches about `length` bytes, so that a scan which calls this with the length of each field
+/// skips no cache line. The amount is either 256 or 512 bytes, since a branch is easier to predict
 /// than a loop of any length.
 #[inline(always)]
 pub fn span(rest: &[u8], length: usize) {

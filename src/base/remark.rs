@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use super::setting::{LibraryWording, Setting, Wording};
 
 /// A sentence in which each [`Setting`] stays a typed value, so that a front end can spell it in
-/// its own way. `Display` spells it as the library's method.
+/// its own way. `Display` spells a setting as the library's method, such as `depth(2)`.
 ///
 /// It may quote the input. Pass it through [`printable`](crate::printable) on its way to a terminal.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -42,7 +42,7 @@ impl Remark {
         phrases.collect()
     }
 
-    /// Appends `more`. Neighbouring texts are joined, so that remarks that read alike are equal.
+    /// Appends `more`. Neighbouring texts are joined, so that remarks with the same text are equal.
     pub(crate) fn followed_by(mut self, more: impl Into<Self>) -> Self {
         for phrase in more.into().0 {
             match (self.0.last_mut(), phrase) {
@@ -100,8 +100,8 @@ pub struct Damage {
     /// The offset of the unreadable field's tag in the decompressed input. Inside a compressed
     /// packet or gRPC message, it is that of the outer record.
     pub offset: u64,
-    /// Its line, from 1, in JSON or text format. The offset is then in the text, and the reason names
-    /// the field.
+    /// The line number, from 1, if the input is JSON or text format. The offset is then in the
+    /// text, and the reason names the field.
     pub line: Option<u64>,
     /// The path of the message that holds the unreadable field. It is empty at the top level.
     pub path: String,
@@ -128,6 +128,7 @@ pub const MAX_LISTED_DAMAGE: usize = 100;
 pub(crate) struct RemarkList {
     remarks: Vec<Remark>,
     seen: ahash::AHashSet<Remark>,
+    /// The cached result of `texts`, which `push` clears.
     texts: OnceLock<Vec<String>>,
 }
 

@@ -10,7 +10,7 @@ pub enum Setting {
     BytesAs,
     /// The codec that sizes are measured with.
     Cost,
-    /// What is compressed as one.
+    /// What is compressed as one unit: a file or a message.
     CostUnit,
     /// The most segments that a path has.
     Depth,
@@ -18,7 +18,7 @@ pub enum Setting {
     DescriptorSet,
     /// A pattern that a trim removes.
     Drop,
-    /// How the bytes of an input are written down.
+    /// The encoding of an input, such as base64 or JSON.
     Encoding,
     /// A glob of files that are passed over.
     Exclude,

@@ -1,4 +1,4 @@
-//! One copy of each distinct value, for its many holders to share.
+//! An interner: it keeps one `Arc` for each distinct value, and hands out clones of that.
 
 use std::borrow::Borrow;
 use std::hash::Hash;

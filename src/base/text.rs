@@ -31,8 +31,8 @@ pub fn is_plain(bytes: &[u8]) -> bool {
     bytes.iter().all(|&byte| byte >= 0x20) && str::from_utf8(bytes).is_ok()
 }
 
-/// Whether `bytes` could begin a text that people read. Line breaks, tabs and colours pass, and
-/// so does a last character that is cut.
+/// Whether `bytes` could begin a text that people read. Line breaks, tabs, form feeds and ESC (for
+/// colours) pass, and so does an incomplete UTF-8 character at the end.
 pub fn is_readable(bytes: &[u8]) -> bool {
     bytes.iter().all(|&byte| byte >= 0x20 || b"\t\n\r\x0c\x1b".contains(&byte))
         && str::from_utf8(bytes).err().is_none_or(|error| error.error_len().is_none())
@@ -71,7 +71,7 @@ impl PlainSoFar {
     }
 }
 
-/// Whether `character` moves a cursor, breaks a line or reorders what is shown.
+/// Whether `character` is a control character, a line separator or a bidirectional text control.
 fn is_active(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -91,7 +91,7 @@ pub fn escape(text: &str, escaped: impl Fn(char) -> bool) -> String {
 }
 
 /// `text` on one line, unable to control a terminal or to act as a command in the log of a CI job.
-/// What could is written as `\uXXXX`, so a JSON string keeps its meaning.
+/// Any character that could do so is written as `\uXXXX`, so a JSON string keeps its meaning.
 pub fn printable(text: &str) -> String {
     let mut text = escape(text, is_active);
     // GitHub obeys a line that begins with `::`.

@@ -19,15 +19,15 @@ pub struct WaitingRoom {
 
 #[derive(Default)]
 struct Counts {
-    /// The calls of `wake_all` so far. They let a thread notice a call that came after it last
-    /// looked, and before it fell asleep.
+    /// The number of calls of `wake_all` so far. It prevents a lost wakeup: a thread does not sleep
+    /// if the number has changed since it tested its condition.
     wakings: u64,
     sleepers: usize,
 }
 
 impl WaitingRoom {
     /// Returns when `is_ready` says so, or the job has stopped. The room holds no lock while it
-    /// calls `is_ready`, which may therefore take any.
+    /// calls `is_ready`, which may therefore take any lock.
     pub fn wait_until(&self, mut is_ready: impl FnMut() -> bool) {
         if holds_soon(|| is_ready() || self.has_stopped()) {
             return;
@@ -46,7 +46,7 @@ impl WaitingRoom {
         }
     }
 
-    /// Has each waiting thread look again.
+    /// Makes each waiting thread test its condition again.
     pub fn wake_all(&self) {
         let mut counts = lock(&self.counts);
         counts.wakings += 1;
@@ -96,11 +96,12 @@ impl Turn<'_> {
     }
 }
 
-/// Whether `condition` holds now or within a moment. Most waits are shorter than it takes to wake a
-/// thread, so each begins with this. `docs/performance.md` gives the gain.
+/// Spins for a moment, and returns whether `condition` became true. Most waits are shorter than it
+/// takes to wake a thread, so each wait begins with this. `docs/performance.md` gives the gain.
 fn holds_soon(mut condition: impl FnMut() -> bool) -> bool {
     const MOMENT: Duration = Duration::from_micros(200);
-    // WebAssembly has no clock. It also has only one thread, so it returns here.
+    // This test precedes `Instant::now`, since WebAssembly has no clock. With only one thread
+    // there, the condition always holds at once.
     if condition() {
         return true;
     }
@@ -114,7 +115,7 @@ fn holds_soon(mut condition: impl FnMut() -> bool) -> bool {
     false
 }
 
-/// Locks a mutex that threads take in quick turns.
+/// Locks a mutex that is usually held only briefly, by spinning for a moment before blocking.
 pub fn lock_spinning_first<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     let mut guard = None;
     holds_soon(|| {

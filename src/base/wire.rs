@@ -1,4 +1,5 @@
-//! Tags, varints and lengths. This file knows no schema, and measures what is on the wire, padding included.
+//! Tags, varints and lengths. This file knows no schema. It measures the bytes on the wire,
+//! including the padding of a varint that is longer than it needs to be.
 
 use std::fmt;
 
@@ -10,7 +11,7 @@ pub const END_GROUP: u32 = 4;
 pub const FIXED32: u32 = 5;
 
 pub const MAX_VARINT_BYTES: usize = 10;
-/// With this many bytes in hand, [`header`] never answers [`Fault::Short`].
+/// Given this many bytes, [`header`] never returns [`Fault::Short`].
 pub const MAX_HEADER_BYTES: usize = 2 * MAX_VARINT_BYTES;
 
 /// A field number and a wire type.
@@ -68,7 +69,7 @@ impl fmt::Display for Fault {
 #[inline(always)]
 pub fn varint(bytes: &[u8]) -> Result<(u64, usize), Fault> {
     match *bytes {
-        [only @ ..0x80, ..] => Ok((only.into(), 1)),
+        [byte @ ..0x80, ..] => Ok((byte.into(), 1)),
         [low, high @ ..0x80, ..] => Ok((u64::from(low & 0x7f) | u64::from(high) << 7, 2)),
         _ => long_varint(bytes),
     }
@@ -84,6 +85,7 @@ fn long_varint(bytes: &[u8]) -> Result<(u64, usize), Fault> {
     if end_bits == 0 {
         return varint_by_bytes(bytes);
     }
+    // This keeps the bits up to and including the lowest end bit.
     let varint_mask = end_bits ^ (end_bits - 1);
     // The groups of seven bits are joined in pairs, then in fours, and then all eight.
     let mut value = word & varint_mask & 0x7f7f_7f7f_7f7f_7f7f;
@@ -106,16 +108,16 @@ fn varint_by_bytes(bytes: &[u8]) -> Result<(u64, usize), Fault> {
     Err(Fault::LongVarint)
 }
 
-/// The size and the value of a length prefix, if that value is under 16,384. `word` is the next
-/// bytes in little-endian order. The prefix has one or two bytes, or is padded to four, as writers
-/// do that fill a length in afterwards. It then ends in the bytes `80 00`.
+/// A length prefix as `(its size in bytes, its value)`, if the value is under 16,384. `word` is the
+/// next bytes in little-endian order. The prefix has one or two bytes, or is padded to four, as
+/// writers do that fill a length in afterwards. It then ends in the bytes `80 00`.
 #[inline(always)]
 pub fn short_length_prefix(word: u64) -> Option<(usize, usize)> {
     let word = word as u32 as usize;
     if word & 0x80 == 0 {
         return Some((1, word & 0x7f));
     }
-    let low = word & 0x7f | word >> 1 & 0x3f80;
+    let low = (word & 0x7f) | ((word >> 1) & 0x3f80);
     if word & 0x8000 == 0 {
         return Some((2, low));
     }
@@ -150,8 +152,9 @@ pub fn put_varint(mut value: u64, out: &mut Vec<u8>) {
     out.push(value as u8);
 }
 
-/// Changes the varint that `bytes` end with. It stays as wide if it was padded, and is otherwise
-/// the shortest. Any byte before it must have its top bit clear, as the end of a tag has.
+/// Replaces the varint at the end of `bytes` with `value`. If the old varint was padded, the new
+/// one is padded to the same length. Any byte before it must have its top bit clear, as the end of
+/// a tag has.
 pub fn replace_last_varint(bytes: &mut Vec<u8>, value: u64) {
     let width = 1 + bytes.iter().rev().skip(1).take_while(|&&byte| byte >= 0x80).count();
     let end = bytes.len();
@@ -181,7 +184,7 @@ pub struct Header {
     pub bytes: usize,
     /// The length of the length prefix alone.
     pub prefix: usize,
-    /// The payload's length, which may reach past the bytes in hand. It is 0 for a group's tags.
+    /// The payload's length, which may reach past the end of the slice. It is 0 for a group's tags.
     pub payload: u64,
 }
 
@@ -262,6 +265,7 @@ pub fn fields(bytes: &[u8]) -> Fields<'_> {
     Fields(bytes)
 }
 
+/// An iterator over fields, which holds the bytes that it has not yet read.
 #[derive(Clone)]
 pub struct Fields<'a>(&'a [u8]);
 
@@ -300,8 +304,8 @@ impl<'a> Fields<'a> {
         Some(Field { tag: Tag(tag.into()), bytes: header_bytes + length, payload })
     }
 
-    /// Once the fields have ended: the tag of the one that could not be read, if there is one, and
-    /// as much as there is of its payload.
+    /// For use after the iterator has ended. If it stopped at a truncated field whose header can be
+    /// read, returns that field's tag and the part of its payload that is present.
     #[inline(always)]
     pub fn cut_field(&self) -> Option<(Tag, &'a [u8])> {
         if self.0.is_empty() {
@@ -338,7 +342,8 @@ impl<'a> Iterator for Fields<'a> {
 pub struct OpenGroups {
     outermost: Tag,
     inner: Vec<Tag>,
-    /// The number of groups that are open within the `inner` ones. Their tags are not kept, which bounds the memory.
+    /// The number of open groups beyond the `REMEMBERED` ones in `inner`. To bound the memory,
+    /// their tags are not kept, so any end tag closes them.
     forgotten: u64,
 }
 

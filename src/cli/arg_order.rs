@@ -23,8 +23,9 @@ pub fn parse(words: Vec<OsString>) -> Result<(Cli, ArgMatches), clap::Error> {
     Ok((Cli::from_arg_matches(&matches)?, matches))
 }
 
-/// Moves a command in front of the options that precede it, and gives a bare `--color` its value
-/// so that it cannot take a file.
+/// Moves a command in front of the options that precede it, so `-q diff a b` becomes `diff -q a b`.
+/// Also turns a bare `--color` into `--color=always`, so that a file after it is not taken as its
+/// value.
 fn normalise(cli: &clap::Command, mut words: Vec<OsString>) -> Vec<OsString> {
     let is_color_choice =
         |word: &OsString| ColorChoice::from_str(&word.to_string_lossy(), false).is_ok();
@@ -54,7 +55,7 @@ fn normalise(cli: &clap::Command, mut words: Vec<OsString>) -> Vec<OsString> {
     words
 }
 
-/// Puts the files that a word with `*` or `?` matches in its place, since no shell of Windows does.
+/// Replaces each word that has `*` or `?` with the files that it matches, as Windows shells do not.
 /// The value of an option stays as it is: it may be a pattern, and PowerShell drops its quotes.
 fn expand_wildcards(cli: &clap::Command, words: Vec<OsString>) -> Vec<OsString> {
     let any_case = glob::MatchOptions { case_sensitive: false, ..glob::MatchOptions::new() };

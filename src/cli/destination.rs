@@ -29,7 +29,7 @@ impl OutputPlace {
         }
     }
 
-    /// What errors call it.
+    /// Its name, as shown in errors.
     pub fn name(&self) -> &Path {
         match self {
             Self::StandardOutput => Path::new("standard output"),
@@ -82,7 +82,8 @@ impl Destination {
         Self::at(args.output.as_deref(), args.format, R::FORMATS, run)
     }
 
-    /// `formats` are those that the result has. The first is for a file of no known ending.
+    /// `formats` are those that the result supports. The first is used if `format` is `None` and
+    /// `path` has no known extension.
     pub fn at(
         path: Option<&Path>,
         format: Option<Format>,
@@ -101,7 +102,8 @@ impl Destination {
         let mut rendering = Rendering::new(format);
         rendering.wording = &Flags;
         rendering.terminal = terminal_at(&place, run);
-        // Warnings go to standard error. A result repeats them only for a reader who does not see that.
+        // Warnings go to standard error. The result repeats them only if its reader may not see
+        // standard error.
         rendering.hides_warnings = place.is_terminal()
             || place == OutputPlace::StandardError
             || (place == OutputPlace::StandardOutput && !run.quiet && has_reader_of_both_streams());

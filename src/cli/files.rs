@@ -34,7 +34,8 @@ fn location_of(path: &Path) -> Location {
 pub fn find_at(locations: Vec<Location>, choice: &FileChoice) -> Result<FileSet> {
     let files = FileSet::find(locations, choice.clone())?;
     // SAFETY: nothing can keep another program from rewriting an input, so the command takes that
-    // risk for speed, and its manual says so. A file that shrinks ends in the handler of `SIGBUS`.
+    // risk for speed, and its manual says so. A file that shrinks raises `SIGBUS`, which
+    // `signals.rs` turns into an error message.
     Ok(unsafe { files.mapped() })
 }
 

@@ -1,7 +1,8 @@
 //! The guards that keep a result from replacing a user's files.
 //!
 //! A file that the run reads is never replaced. Other files are guarded too, since a shell's
-//! wildcard may put an input in OUTPUT's place, but `--force` replaces those.
+//! wildcard may turn an input into OUTPUT: `-o *.pb` expands to `-o a.pb b.pb`. `--force` replaces
+//! those other files.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -16,13 +17,13 @@ use crate::cli::failure::{Failure, Result};
 use crate::cli::files::{self, folder_of, target_of};
 use crate::{Compression, FileSet, Remarks, Schema, is_own_output};
 
-/// The endings of messages as text. No result is in one of these formats.
+/// The extensions of inputs in JSON lines or text format. No result is in one of these formats.
 const TEXT_INPUT_ENDINGS: [&str; 7] =
     ["jsonl", "ndjson", "pbtxt", "txtpb", "textpb", "textproto", "prototxt"];
 
 /// The files that a command reads, and what it may replace.
 pub struct Guard {
-    /// The inputs on the command line. A glob such as `-o *.pb` puts one more in OUTPUT's place.
+    /// The inputs on the command line.
     pub named_inputs: Vec<PathBuf>,
     /// The files that were found in folders, those of the schema, and all others that are read.
     pub also_read: Vec<PathBuf>,
@@ -30,8 +31,8 @@ pub struct Guard {
 }
 
 impl Guard {
-    /// The guard of a run that has `found` files for its `inputs`, and that also reads the files of
-    /// `schema` and `other_files`.
+    /// `inputs` are the paths on the command line, and `found` the files that they led to. The run
+    /// also reads the files of `schema`, and `other_files`.
     pub fn new(
         inputs: &[PathBuf],
         found: &[&FileSet],
@@ -53,7 +54,7 @@ impl Guard {
     /// 1. A file that is read is never replaced.
     /// 2. `--force` replaces any other.
     /// 3. A file with the ending of a named input is not replaced.
-    /// 4. One that is binary or may be an input is replaced if it is empty or this program wrote it.
+    /// 4. A binary file or a possible input is replaced only if it is empty or an earlier result.
     /// 5. Other text is replaced.
     pub fn allow(&self, place: &OutputPlace) -> Result<()> {
         let path = match place {
@@ -83,10 +84,10 @@ impl Guard {
         }
         let may_be_input = match &ending {
             Some(ending) if is_among(ending, &TEXT_INPUT_ENDINGS) => true,
-            // A budget file is text, and a message of strings may pass for it.
+            // `is_text` would pass a budget file, and may pass a message that holds only strings.
             Some(ending) if is_among(ending, &["toml", "pb", "binpb"]) => true,
             Some(_) => self.also_read.iter().any(ends_alike),
-            // A named input has no ending either.
+            // The output has no ending, so it may be an input if a named input has none either.
             None => named_alike.is_some(),
         };
         // A binary file may be the data file of a model that this run does not read.
@@ -133,7 +134,8 @@ impl Guard {
     }
 }
 
-/// Fails if `place` is a file in which a model keeps its weights. Only a result's `remarks` know those.
+/// Fails if `place` is a file in which a model keeps its weights. Such data files are found only
+/// during the run, and are listed in the result's `remarks`.
 pub fn require_no_data_file(place: &OutputPlace, remarks: &Remarks) -> Result<()> {
     let (OutputPlace::File(path) | OutputPlace::Descriptor(path)) = place else { return Ok(()) };
     require_not_among(path, remarks.data_files())
@@ -226,7 +228,8 @@ fn may_be_same_file(_: &Path, _: &Handle) -> bool {
     true
 }
 
-/// Only a regular file is opened. Opening a named pipe would wait for its writer, and then lose it.
+/// Only a regular file is opened. Opening a named pipe would wait for its writer, and closing it
+/// again would break the writer's pipe.
 fn handle_of(path: &Path) -> Option<Handle> {
     if !path.is_file() {
         return None;

@@ -36,7 +36,7 @@ use self::status::{NOTHING_DONE, Status};
 /// exit code.
 ///
 /// It is meant to be all that a process does. It takes over the signals, and maps large inputs into
-/// memory, so that one which shrinks meanwhile ends the process.
+/// memory, so an input that shrinks while it is read ends the process.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     signals::install();
     let outcome = match arg_order::parse(args.into_iter().collect()) {
@@ -81,7 +81,7 @@ fn run_plain(args: &PlainArgs, matches: &ArgMatches) -> Result<Status> {
 }
 
 fn run_command(cli: Cli, matches: &ArgMatches) -> Result<Status> {
-    let matches = matches.subcommand().map_or(matches, |(_, own)| own);
+    let matches = matches.subcommand().map_or(matches, |(_, of_command)| of_command);
     match cli.command {
         None => run_plain(&cli.plain, matches),
         Some(Command::Report { inputs, report }) => {

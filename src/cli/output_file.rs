@@ -10,15 +10,16 @@ use crate::cli::guards::{self, Guard};
 use crate::cli::pending::PendingOutput;
 use crate::cli::permissions::ReadPermission;
 
-/// A file that takes the place of an older one only once it is whole.
+/// An output file that replaces any older one only once it is completely written.
 pub struct OutputFile {
     place: OutputPlace,
     pending: PendingOutput,
 }
 
 impl OutputFile {
-    /// Begins to write `path`, which must be none of the `files_read`. If it is to hold the data of
-    /// some `sources`, it is no more readable to others than they are.
+    /// Begins to write `path`, which must be none of the `files_read`. For a trim, `sources` are
+    /// the input files. If there are any, the new file is no more readable to others than they are,
+    /// and its extension must suit a trim.
     pub fn create(path: &Path, files_read: &[PathBuf], sources: &[PathBuf]) -> Result<Self> {
         let place = OutputPlace::File(path.to_owned());
         // The checks that `is_forced` skips are for a shell's wildcards, and no shell is involved.
@@ -39,8 +40,8 @@ impl OutputFile {
         self.pending.writer()
     }
 
-    /// Puts the file in its place, unless the `remarks` of its result show that a model keeps its data
-    /// there. Without this call, nothing is changed.
+    /// Moves the file into place, or fails if `remarks` show that the path is a model's data file.
+    /// Without this call, nothing is changed.
     pub fn commit(self, remarks: &Remarks) -> Result<()> {
         guards::require_no_data_file(&self.place, remarks)?;
         self.pending.commit()

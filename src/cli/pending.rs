@@ -1,4 +1,4 @@
-//! Output that takes the place of a file only once it is whole.
+//! Output that replaces a file atomically, by renaming a temporary file once that is complete.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -56,7 +56,7 @@ impl PendingOutput {
         &mut self.out
     }
 
-    /// Writes what `render` does, and makes sure that all so far has arrived.
+    /// Calls `render` with the writer, and then flushes.
     pub fn write(&mut self, render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let written = render(&mut self.out).and_then(|()| self.out.flush());
         written.map_err(|cause| Failure::unwritable(self.place.name(), cause))
@@ -76,7 +76,7 @@ impl PendingOutput {
     }
 }
 
-/// Writes what `render` does to standard output.
+/// Calls `render` with a writer to standard output, and then flushes.
 pub fn print(render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     PendingOutput::open(&OutputPlace::StandardOutput, &ReadPermission::AsBefore)?.write(render)
 }
@@ -92,8 +92,7 @@ fn create_beside(target: &Path, permission: &ReadPermission) -> io::Result<(File
     Ok(temporary.into_parts())
 }
 
-/// A writer that discards what comes after its reader has gone, since a reader that has seen enough
-/// is no failure.
+/// A writer that ignores a broken pipe, since a reader such as `head` may well exit early.
 struct UntilClosed(Box<dyn Write + Send>);
 
 impl Write for UntilClosed {
@@ -106,7 +105,7 @@ impl Write for UntilClosed {
     }
 }
 
-/// The `outcome` of a write, or `instead` if it failed only because its reader has gone.
+/// The `outcome` of a write, or `Ok(instead)` if it failed with a broken pipe.
 pub fn unless_closed<T>(outcome: io::Result<T>, instead: T) -> io::Result<T> {
     match outcome {
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(instead),

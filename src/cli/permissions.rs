@@ -10,7 +10,7 @@ use crate::cli::files;
 
 /// The users who may read a new file.
 pub enum ReadPermission {
-    /// Those who could read the file that it replaces. Otherwise the umask decides.
+    /// Those who could read the file that it replaces. If it replaces none, the umask decides.
     AsBefore,
     /// At most those who can read all of these files, since it holds their data.
     #[cfg_attr(not(unix), expect(dead_code, reason = "on Windows, the folder decides"))]
@@ -63,8 +63,9 @@ fn create_as_private_as(path: &Path, originals: &[&Metadata]) -> io::Result<File
     if originals.iter().all(|original| original.gid() == group) {
         return Ok(file);
     }
-    // The new file has another group, whose members may have been in an original's group or among
-    // its others. So both classes get only what both had. A group's bits lie 3 above the others'.
+    // The new file's group differs from an original's, so a user may be "group" for one file and
+    // "others" for the other. The file is therefore made again, with only the access that both
+    // classes had. In a mode, the group's bits lie 3 above those of others.
     std::fs::remove_file(path)?;
     let of_both = shared & (shared >> 3);
     create(of_both << 3 | of_both)

@@ -1,4 +1,5 @@
-//! The start of a command that reads the same input again, to which a hint adds its flags.
+//! Builds a shell command that reads the same input again. A report's hint appends flags to it,
+//! such as `--by category`, to suggest what to run next.
 
 use std::path::{Path, PathBuf};
 

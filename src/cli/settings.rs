@@ -80,7 +80,8 @@ impl RunArgs {
     }
 }
 
-/// With these two variables, tests reach the code that large inputs and other processors need.
+/// With these two environment variables, tests reach the code that large inputs and other
+/// processors need.
 #[cfg(feature = "test-hooks")]
 fn with_test_hooks(mut profiler: Profiler) -> Profiler {
     use crate::test_hooks::TestHooks;
@@ -142,8 +143,9 @@ impl ReadingArgs {
         Ok(OpenedInputs { files, schema, guard })
     }
 
-    /// Shows the table of values in place of the tree, if a named key is all that the user has asked
-    /// for. A depth or a focus asks for the tree, and a split by time has its timeline.
+    /// Switches from the tree to the table of values if the user has split by a named key, such as
+    /// `--by category`. The tree stays with `--format`, `--depth` or `--focus`, and with a split by
+    /// time, which has its timeline.
     pub fn show_values_of_named_key(&self, rendering: &mut Rendering, output: &OutputArgs) {
         // A key's name ends at any `:` or `~`, as in `time:100ms`.
         let key_names =

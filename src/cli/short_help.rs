@@ -30,7 +30,7 @@ Examples:
 /// Changes only what `cli` prints as its help. It takes the same arguments as before.
 pub fn shorten(cli: Command) -> Command {
     let mut cli = cli.after_help(EXAMPLES);
-    // Only a command that is built has its `--help`.
+    // clap adds the `--help` option only in `build`, and that option is shortened too.
     cli.build();
     cli.mut_args(shorten_option)
         .mut_subcommand("check", |check| {

@@ -44,8 +44,8 @@ mod unix {
         libc::SIGXCPU,
     ];
 
-    /// Installs the handler. It also takes `SIGBUS`, which the read of a mapped file that has
-    /// shrunk raises. That read cannot be resumed, so the handler itself must end the process,
+    /// Installs the handler. It also handles `SIGBUS`, which is raised by reading a mapped file
+    /// that has shrunk. That read cannot be resumed, so the handler itself must end the process,
     /// which no safe interface allows.
     pub fn install() {
         let handler = handle as extern "C" fn(c_int) as libc::sighandler_t;
@@ -57,11 +57,12 @@ mod unix {
                     libc::signal(signal, libc::SIG_IGN);
                 }
             }
-            // A file past `ulimit -f` then fails like one on a full disk.
+            // A write past `ulimit -f` then returns an error, as on a full disk.
             libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
         }
     }
 
+    /// Registers a temporary file to be removed if a signal or `exit_at_once` ends the process.
     pub fn remove_on_signal(path: &Path) {
         if let Ok(path) = CString::new(path.as_os_str().as_bytes()) {
             let [earlier, latest] = &TEMPORARY_FILES;

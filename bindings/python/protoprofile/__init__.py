@@ -55,8 +55,8 @@ _LISTED_DAMAGE = 3
 _MERGED_AT_ONCE = 1000
 
 
-def _require_sound(outcome: _native.Outcome, options: RunOptions) -> _native.Outcome:
-    """Raises if the input is damaged, unless the caller accepts that."""
+def _require_undamaged(outcome: _native.Outcome, options: RunOptions) -> _native.Outcome:
+    """Returns `outcome`, or raises if the input is damaged and `lenient` is not set."""
     places, count = outcome.damage()
     if count == 0 or options.get("lenient"):
         return outcome
@@ -86,12 +86,12 @@ def profile(
     """Counts the bytes at each field path.
 
     `largest` also lists the biggest single occurrences of a pattern. `n`, `focus` and `format`
-    choose what the result shows: the rows at each level, the paths, and the form that prints.
+    choose what the result shows: how many rows at each level, which paths, and in what format.
     """
     opened = _sources.open_source(source)
     settings = _options.read_settings(options, opened.first_message)
     outcome = _native.profile(opened.sources, settings, largest, _occurrences_to_list(n))
-    return Profile(_require_sound(outcome, options), View(format, n, focus))
+    return Profile(_require_undamaged(outcome, options), View(format, n, focus))
 
 
 def merge(profiles: Iterable[Profile]) -> Profile:
@@ -124,7 +124,7 @@ def diff(
     after = _sources.open_source(new, "new")
     settings = _options.read_settings(options, after.first_message, before.first_message)
     outcome = _native.diff(before.sources, after.sources, settings, per)
-    return Diff(_require_sound(outcome, options), View(format, n, focus))
+    return Diff(_require_undamaged(outcome, options), View(format, n, focus))
 
 
 def check(
@@ -134,14 +134,14 @@ def check(
     baseline: Source | None = None,
     **options: Unpack[RunOptions],
 ) -> Check:
-    """Holds `source`, or else the budget file's own inputs, to the limits of that file.
+    """Checks `source` against the limits of a budget file. The default is the file's own inputs.
 
-    A breach raises nothing. The result is false then, so `assert protoprofile.check()` is a gate.
+    Going over a limit does not raise. It makes the result false, for `assert protoprofile.check()`.
     """
     sources = [] if source is None else _sources.open_source(source).sources
     old = None if baseline is None else _sources.open_source(baseline, "baseline").sources
     outcome = _native.check(sources, budget, old, _options.run_settings(options))
-    return Check(_require_sound(outcome, options), View())
+    return Check(_require_undamaged(outcome, options), View())
 
 
 def baseline(
@@ -153,7 +153,7 @@ def baseline(
     """The baseline that a budget file needs, as `check --save-baseline` makes it."""
     sources = [] if source is None else _sources.open_source(source).sources
     outcome = _native.baseline(sources, budget, _options.run_settings(options))
-    return Profile(_require_sound(outcome, options), View())
+    return Profile(_require_undamaged(outcome, options), View())
 
 
 def advise(source: Source, *, n: int | None = None, **options: Unpack[Options]) -> Advice:
@@ -161,7 +161,7 @@ def advise(source: Source, *, n: int | None = None, **options: Unpack[Options]) 
     opened = _sources.open_source(source)
     settings = _options.read_settings(options, opened.first_message)
     outcome = _native.advise(opened.sources, settings)
-    return Advice(_require_sound(outcome, options), View(n=n))
+    return Advice(_require_undamaged(outcome, options), View(n=n))
 
 
 def trim(
@@ -178,4 +178,4 @@ def trim(
     opened = _sources.open_source(source)
     settings = _options.read_settings(options, opened.first_message)
     outcome = _native.trim(opened.sources, settings, patterns, write, options.get("lenient", False))
-    return Trim(_require_sound(outcome, options), View())
+    return Trim(_require_undamaged(outcome, options), View())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, Protocol, TypeGuard
 
-# The `protobuf` package has a class of descriptors for each of its three implementations.
+# Each of the three implementations of the `protobuf` package has a different descriptor class.
 Descriptor = Any
 
 
@@ -29,7 +29,8 @@ MessageClass = type[Message] | type[ProtoPlusMessage]
 
 
 def is_message(value: object) -> TypeGuard[Message]:
-    # The class is asked, since a pager of Google Cloud's passes any attribute on to its first page.
+    # This tests the class, not the value. A Google Cloud pager (an iterable of results) forwards
+    # attribute lookups to its first page, and so could be mistaken for a message.
     return hasattr(type(value), "SerializePartialToString")
 
 
@@ -39,7 +40,7 @@ def _is_proto_plus_class(value: object) -> bool:
 
 
 def unwrapped(value: Any) -> Any:
-    """The message or class inside one of proto-plus. Any other value is returned as it is."""
+    """The message or class that a proto-plus one wraps. Any other value is returned as it is."""
     if _is_proto_plus_class(value):
         return value.pb()
     if _is_proto_plus_class(type(value)):

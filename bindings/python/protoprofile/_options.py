@@ -1,4 +1,4 @@
-"""From keyword arguments to the plain settings that the compiled half takes."""
+"""From keyword arguments to the plain settings that the Rust extension, `_native`, takes."""
 
 from __future__ import annotations
 
@@ -34,13 +34,13 @@ class Options(RunOptions, total=False):
     """The keyword arguments that say how a source is read. Most are named as their flags."""
 
     type: TypeName | Mapping[str, TypeName] | None
-    """The root message, as a name or a generated class. A mapping pins one for each glob."""
+    """The root message, as a name or a generated class. A mapping gives one for each glob."""
     proto: StrPath | Iterable[StrPath]
     """`.proto` files, or folders of them."""
     proto_path: StrPath | Iterable[StrPath]
     """Folders in which to look for imports: `-I`."""
     descriptor_set: DescriptorSet | Iterable[DescriptorSet]
-    """`FileDescriptorSet`s, as paths or bytes. A generated class stands for its files."""
+    """`FileDescriptorSet`s, as paths or bytes. A generated class adds its `.proto` files."""
     raw: bool
     """Use no schema: field numbers only."""
     framing: str
@@ -65,7 +65,7 @@ class Options(RunOptions, total=False):
     """What is compressed as one: "file" or "message"."""
 
 
-# The keywords that do not go to the library's `Options` as they are.
+# `read_settings` converts these keywords itself, and copies the others to the JSON `options`.
 _OWN_KEYWORDS = {*RunOptions.__optional_keys__, "proto", "proto_path", "descriptor_set", "as_"}
 
 
@@ -94,7 +94,7 @@ def _unchecked_run_settings(options: RunOptions) -> dict[str, object]:
 
 
 def run_settings(options: RunOptions) -> dict[str, object]:
-    """The `RunSettings` of the compiled half."""
+    """The `RunSettings` of `src/options.rs`, as a dict."""
     _require_known(options, RunOptions.__optional_keys__)
     return _unchecked_run_settings(options)
 
@@ -134,13 +134,13 @@ def _schema(options: Options, types: list[TypeName], messages: list[Message]) ->
     protos = as_list(options.get("proto"))
     if not (sets or set_files or protos):
         return _schemas.schema_of(needed)
-    # Files may change between calls, so a schema that has any is not kept.
+    # Files may change between calls, so a schema that uses files is not cached.
     sets += [_schemas.descriptor_set(files) for files in needed]
     return LoadedSchema(sets, set_files, protos, as_list(options.get("proto_path")))
 
 
 def read_settings(options: Options, *first_messages: Message | None) -> dict[str, object]:
-    """The `ReadSettings` of the compiled half.
+    """The `ReadSettings` of `src/options.rs`, as a dict.
 
     `first_messages` has the first message object of each source, or `None` for files and bytes.
     """
@@ -159,7 +159,7 @@ def read_settings(options: Options, *first_messages: Message | None) -> dict[str
         root = _common_class(messages)
 
     settings: dict[str, object] = {}
-    # If all sources are message objects, their bytes have no wrappers, whatever they look like.
+    # Serialized message objects are plain protobuf, so if all sources are such, skip detection.
     if len(messages) == len(first_messages):
         settings = {"framing": "none", "encoding": "binary", "compression": "none"}
     for keyword, value in options.items():

@@ -1,4 +1,4 @@
-"""From whatever a caller holds to the four kinds of source that the compiled half reads."""
+"""Converts a caller's source to one of the four kinds that the Rust extension reads."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ._native import Error
 from ._options import StrPath
 from ._results import Profile, View
 
-# About this much is handed to the compiled half at a time.
+# About this much is handed to the Rust extension at a time.
 _BATCH_BYTES = 1 << 18
 # A message counts as this much more than its bytes, so that a batch of empty ones ends too.
 _EXTRA_BYTES_PER_MESSAGE = 32
@@ -62,11 +62,11 @@ NativeSource = PathSource | BytesSource | StreamSource | MessagesSource
 class OpenedSource(NamedTuple):
     sources: list[NativeSource]
     first_message: Message | None = None
-    """There is none unless the source is made of message objects."""
+    """`None` unless the source is made of message objects."""
 
 
 def open_source(source: Source, role: str | None = None) -> OpenedSource:
-    """`role` is what reports call a source that has no name."""
+    """`role`, such as "old", is the name in reports of a source that has no file name."""
     source = unwrapped(source)
     if isinstance(source, str | os.PathLike):
         return OpenedSource([PathSource(source)])
@@ -75,7 +75,7 @@ def open_source(source: Source, role: str | None = None) -> OpenedSource:
     if isinstance(source, Profile):
         saved = source._outcome.render(View("sizes"))
         return OpenedSource([BytesSource(f"({role or 'profile'})", saved)])
-    # Some messages are iterable, and every file is.
+    # These two tests come before the one for `Iterable`, since files and some messages pass that.
     if is_message(source):
         data = source.SerializePartialToString()
         return OpenedSource([BytesSource(f"({role or 'message'})", data)], source)

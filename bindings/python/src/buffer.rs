@@ -43,7 +43,7 @@ impl<'py> IntoPyObject<'py> for Buffer {
     type Output = Bound<'py, PyBytes>;
     type Error = PyErr;
 
-    /// The usual conversion panics where this one raises `MemoryError`.
+    /// Raises `MemoryError` if memory runs out. PyO3's usual conversion would panic.
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
         PyBytes::new_with(py, self.0.len(), |bytes| {
             bytes.copy_from_slice(&self.0);

@@ -1,6 +1,6 @@
-//! Work on a thread of its own. The calling thread waits without the GIL and heeds Ctrl-C. It also
-//! runs all the Python code that the work needs, since some sources, such as a database cursor, may
-//! be used on no other thread.
+//! Runs work on a worker thread. The calling thread waits without the GIL and checks for Ctrl-C. It
+//! also runs all the Python code that the work needs, since some sources, such as a database
+//! cursor, may be used on no other thread.
 
 use std::collections::VecDeque;
 use std::io;
@@ -27,7 +27,7 @@ const STACK_BYTES: usize = 8 << 20;
 /// What the work tells the calling thread.
 enum Event {
     Started(Progress),
-    /// The work waits for the next bytes from the Python function at this index.
+    /// The work needs more bytes: call this index of `Job::functions`, and send back the result.
     Wants(usize, Sender<Vec<PyBackedBytes>>),
     Ended(thread::Result<Result<Outcome>>),
 }
@@ -40,7 +40,7 @@ pub struct Job<'py> {
     events: Receiver<Event>,
 }
 
-/// The work's way to reach the calling thread.
+/// The worker's end of the channel to the calling thread.
 pub struct Caller(Sender<Event>);
 
 impl Caller {
@@ -50,8 +50,8 @@ impl Caller {
     }
 }
 
-/// The chunks of a file, or the messages, that one Python function gives. Whenever they run out, it
-/// asks the calling thread to call the function again.
+/// The chunks of a file, or the messages, that one Python function gives. Whenever `waiting` is
+/// empty, the feed asks the calling thread to call the function again.
 pub struct Feed {
     function_index: usize,
     sender: Sender<Event>,
@@ -60,7 +60,8 @@ pub struct Feed {
 
 impl Feed {
     fn ask_for_more(&mut self) -> io::Result<()> {
-        /// A message is copied here, and again on its way to being a line of base64.
+        /// An estimate of how many copies of a message are in memory at once. It is copied here,
+        /// and again when the library turns it into a line of base64 for the walk.
         const COPIES: usize = 6;
         let (reply, replies) = mpsc::channel();
         let _ = self.sender.send(Event::Wants(self.function_index, reply));
@@ -94,7 +95,7 @@ impl<'py> Job<'py> {
         Self { py, functions: Vec::new(), sender, events }
     }
 
-    /// What the Python `function` gives, for any thread to take while the job runs.
+    /// An iterator over what the Python `function` returns. Any thread can use it during `run`.
     pub fn feed_from(&mut self, function: Bound<'py, PyAny>) -> Fuse<Feed> {
         let function_index = self.functions.len();
         self.functions.push(function);
@@ -128,7 +129,8 @@ impl<'py> Job<'py> {
         self.py.detach(move || events.recv_timeout(timeout).ok())
     }
 
-    /// Answers the work until it ends, and returns its result. The outer error is Python's.
+    /// Handles events until the work ends, and returns its result. The outer error is an exception
+    /// from a Python function or a signal handler.
     fn serve(&mut self, progress: &mut Option<Progress>) -> PyResult<Result<Outcome>> {
         loop {
             match self.next_event(TIME_BETWEEN_SIGNAL_CHECKS) {

@@ -58,7 +58,7 @@ fn keyword(setting: Setting) -> &'static str {
     }
 }
 
-/// The value that has the name `given` among the `choices` of the argument `keyword`.
+/// Looks up the name `given` in `choices`. `keyword` names the argument in the error.
 pub fn value_named<T: Copy>(keyword: &str, choices: &[(&str, T)], given: &str) -> Result<T> {
     let mut names = Vec::new();
     for &(name, value) in choices {

@@ -25,7 +25,7 @@ pyo3::create_exception!(
 /// Runs the command line, and returns its exit code. It takes over the signals of the process.
 #[pyfunction]
 fn run_command(words: Vec<OsString>) -> u8 {
-    /// The exit code of a Rust program that panics. Python's own would read as a breached budget.
+    /// The exit code of a Rust program that panics. Python's code, 1, would mean over budget.
     const PANICKED: u8 = 101;
     std::panic::catch_unwind(|| protoprofile::cli::run(words)).unwrap_or(PANICKED)
 }

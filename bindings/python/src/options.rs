@@ -28,7 +28,7 @@ impl LoadedSchema {
         protos: Vec<PathBuf>,
         proto_path: Vec<PathBuf>,
     ) -> Result<Self> {
-        // This fails if even the margin that the library keeps is not free.
+        // `require_memory` adds a safety margin, so this fails if memory is almost used up.
         require_memory(0)?;
         let mut schema = Schema::new();
         for set in &sets {
@@ -117,9 +117,9 @@ pub struct View {
 }
 
 impl View {
-    /// `usual` is the format unless one has been named.
-    pub fn rendering(&self, usual: Format) -> Result<Rendering<'static>> {
-        let mut rendering = Rendering::new(usual);
+    /// `default_format` is used unless the view names a format.
+    pub fn rendering(&self, default_format: Format) -> Result<Rendering<'static>> {
+        let mut rendering = Rendering::new(default_format);
         if let Some(name) = &self.format {
             rendering.format = value_named("format", &Format::NAMES, name)?;
         }
@@ -129,7 +129,7 @@ impl View {
         }
         rendering.frames = value_named("frames", &Frames::NAMES, &self.frames)?;
         rendering.is_uncompressed = self.uncompressed;
-        // What programs read is the same, byte for byte, as what the command writes.
+        // JSON and pprof spell settings as flags, so that they match the command's output exactly.
         rendering.wording = match rendering.format {
             Format::Json | Format::Pprof => &Flags,
             _ => &Keywords,

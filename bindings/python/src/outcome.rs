@@ -1,4 +1,4 @@
-//! The result of any question, as Python holds it.
+//! The result of any operation (profile, diff, check and so on), as Python holds it.
 
 use std::any::Any;
 use std::io::{self, Write};
@@ -42,8 +42,8 @@ impl<R: Render + Send + Sync + 'static> AnyResult for R {
     }
 }
 
-/// The files that a result was made from, none of which it may replace. The paths are absolute,
-/// since the current folder may change while the result is held.
+/// The files that a result was made from. Writing the result must not overwrite them. The paths are
+/// absolute, since the current folder may change while the result is held.
 #[derive(Clone, Default)]
 pub struct FilesRead(Vec<PathBuf>);
 
@@ -67,8 +67,8 @@ impl FilesRead {
         self.add(&outcome.files_read.0);
     }
 
-    /// Begins to write the file at `path`, unless it is one of these files. A file that is to hold
-    /// the data of some `sources` is no more readable to others than they are.
+    /// Begins to write the file at `path`, or fails if it is one of these files. `sources` are the
+    /// inputs whose data a trim copies into it, and they limit its permissions. A report has none.
     pub fn open_output(&self, path: &Path, sources: &[PathBuf]) -> Result<OutputFile> {
         Ok(OutputFile::create(path, &self.0, sources)?)
     }
@@ -90,8 +90,8 @@ impl Outcome {
         result.downcast_ref().ok_or(Refusal("this is another kind of result".into()))
     }
 
-    /// An error if the result cannot be shown in this way. `render` would fail too, but only the
-    /// error of `warnings_for` can be put in Python's words.
+    /// An error if the result cannot be shown in this way. `render` would fail too, but with an
+    /// `io::Error`, whose settings cannot be spelled as Python keywords.
     fn require_renderable(&self, rendering: &Rendering) -> Result<()> {
         self.result.warnings_for(rendering)?;
         Ok(())
@@ -113,7 +113,7 @@ impl Outcome {
         Ok(worded(&self.result.warnings_for(&rendering)?))
     }
 
-    /// The first damaged places, and the number of them all.
+    /// Descriptions of the first 100 damaged places, and the total number of damaged places.
     fn damage(&self) -> (Vec<String>, u64) {
         let remarks = self.result.remarks();
         let places = remarks.damage().iter().map(|damage| printable(&damage.to_string()));

@@ -1,4 +1,4 @@
-//! One function for each question. Each turns its arguments into a request, and runs it as a job.
+//! The operations that Python calls. Each makes a request of its arguments, and runs it as a job.
 
 use std::path::PathBuf;
 
@@ -14,7 +14,7 @@ use crate::outcome::{FilesRead, Outcome};
 use crate::refusal::Result;
 use crate::source::{Source, locations};
 
-/// Runs a `question` about the files that `sources` stand for.
+/// Finds the files of `sources`, and calls `question` with them on the job's worker thread.
 fn ask<'py>(
     py: Python<'py>,
     sources: Vec<Source<'py>>,
@@ -82,9 +82,11 @@ pub fn trim<'py>(
         request.output = Some(data.writer());
         request.compression = Compression::of_path(path);
         let report = profiler.trim(files, request)?;
+        // Nothing is written for damaged input, unless the trim is lenient.
         if report.written_bytes().is_some() {
             data.commit(report.remarks())?;
         }
+        // This keeps a later `write` of the report from overwriting the trimmed data.
         files_read.add([path]);
         Ok(Outcome::new(report, files_read))
     })

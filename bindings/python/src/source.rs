@@ -1,4 +1,4 @@
-//! Where the bytes come from.
+//! Converts Python's sources to the library's `Location`s.
 
 use std::io::{self, BufRead, Cursor, Read};
 use std::iter::Fuse;

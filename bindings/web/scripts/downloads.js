@@ -8,8 +8,8 @@ function drawDownloads() {
 }
 
 /**
- * A download waits for any step that runs, so that it has the key that was just typed.
- * @param {string} format which is also the ending of the file
+ * If a step is running, the download waits for it, so that it reflects a key that was just typed.
+ * @param {string} format also used as the file's extension
  */
 function askForDownload(format) {
   state.waitingDownload = format;
@@ -36,6 +36,6 @@ function saveAs(name, bytes) {
   link.download = name;
   link.href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
   link.click();
-  // The browser reads the address only once the user has chosen where to save.
+  // The browser reads the object URL only once the user has chosen where to save.
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

@@ -13,7 +13,8 @@ const compiledEngine = compileEngine();
 const workerAddress = URL.createObjectURL(new Blob([byId("worker").textContent ?? ""], { type: "text/javascript" }));
 
 /**
- * The files that the worker needs for a request. The first is the request as JSON, which names the others by index.
+ * The files that the worker needs for a request. The first is the request as JSON. Each `File` in
+ * the request is replaced by its index in the returned list.
  * @param {object | string} request
  */
 function filesFor(request) {
@@ -22,6 +23,7 @@ function filesFor(request) {
   const json = JSON.stringify(request, (_, value) => {
     if (!(value instanceof File)) return value;
     named.push(value);
+    // The request itself takes index 0, so the length after the push is this file's index.
     return { index: named.length, name: value.name, size: value.size };
   });
   return [new File([json], "request"), ...named];

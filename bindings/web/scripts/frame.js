@@ -5,7 +5,8 @@ function reportFrame() {
 }
 
 /**
- * Shows a report in a new frame. In the same frame, the browser's Back would lead to the report of other files.
+ * Shows a report in a new frame. If the old frame were reused, the browser's Back button would lead
+ * to the report of earlier files.
  * @param {string} page
  */
 function loadFrame(page) {
@@ -27,7 +28,8 @@ function finishLoading() {
 }
 
 /**
- * The `hash` is the place in the report. With `isStep`, it gets an entry of its own in the browser's history.
+ * Handles a message from the report. `hash` is the URL fragment of what the report now shows. With
+ * `isStep` it is added to the browser's history, and otherwise it replaces the current entry.
  * @param {MessageEvent<{theme?: string, search?: string, hash?: string, isStep?: boolean}>} event
  */
 function hearFrame({ source, data }) {

@@ -1,4 +1,4 @@
-// The ways to give files: the browser's dialog, and a drop.
+// How the user supplies files: with the browser's file dialog, or by drag and drop.
 
 const picker = /** @type {HTMLInputElement} */ (byId("picker"));
 
@@ -18,7 +18,8 @@ function pick(way) {
 async function droppedItem(dropped) {
   const entry = dropped.webkitGetAsEntry();
   if (entry?.isDirectory) return { name: entry.name, isFolder: true, files: await filesInFolder(dropped, entry) };
-  // A file that is dropped on the report's frame is no `instanceof` this window's `File`, which `filesFor` tests.
+  // A file that is dropped on the report's frame has that frame's `File` class, and would fail the
+  // `instanceof File` test in `filesFor`. So it is wrapped in a `File` of this window.
   const file = /** @type {File} */ (dropped.getAsFile());
   return fileItem(new File([file], file.name, { lastModified: file.lastModified }));
 }

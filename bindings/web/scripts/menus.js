@@ -1,4 +1,4 @@
-// The menus that choose two keys, the width of time, a type and a cost.
+// The menus: two keys to split by, the width of a time window, the root type, and the cost's codec.
 
 /** @param {string} id */
 function menuById(id) {
@@ -9,12 +9,15 @@ const keyMenus = [menuById("key"), menuById("second-key")];
 const widthMenu = menuById("width");
 const typeMenu = menuById("type");
 const costMenu = menuById("cost");
-const ownKey = /** @type {HTMLInputElement} */ (byId("own-key"));
+const customKeyInput = /** @type {HTMLInputElement} */ (byId("own-key"));
 /** The values of "Another key…" and "No schema". No real key or type begins with a space. */
-const OWN_KEY = " own";
+const CUSTOM_KEY = " own";
 const RAW = " raw";
 
-/** Fills a menu. What is chosen is listed even if it is not on offer. @param {HTMLSelectElement} menu @param {HTMLOptionElement[]} options @param {string} chosen */
+/**
+ * Fills a menu and selects `chosen`, which is added if `options` lack it.
+ * @param {HTMLSelectElement} menu @param {HTMLOptionElement[]} options @param {string} chosen
+ */
 function offer(menu, options, chosen) {
   if (!options.some((option) => option.value === chosen)) options.push(new Option(chosen, chosen));
   fill(menu, options);
@@ -28,8 +31,8 @@ function drawKeyMenu({ choices, offeredKeys }, index) {
     const isTaken = choices.keys.includes(key) && choices.keys[index] !== key;
     if (!isTaken) options.push(new Option(`${key}: ${about}`, key));
   }
-  options.push(new Option("Another key…", OWN_KEY));
-  const chosen = state.typedKey === index ? OWN_KEY : choices.keys[index];
+  options.push(new Option("Another key…", CUSTOM_KEY));
+  const chosen = state.typedKey === index ? CUSTOM_KEY : choices.keys[index];
   offer(keyMenus[index], options, chosen ?? "");
   keyMenus[index].disabled = index > choices.keys.length;
 }
@@ -48,7 +51,7 @@ function drawTypeMenu({ choices, offeredTypes }) {
 function drawMenus(view) {
   drawKeyMenu(view, 0);
   drawKeyMenu(view, 1);
-  ownKey.hidden = state.typedKey === null;
+  customKeyInput.hidden = state.typedKey === null;
   byId("width-label").hidden = !view.choices.keys.includes("time");
   widthMenu.value = view.choices.width;
   drawTypeMenu(view);
@@ -60,7 +63,7 @@ function choose(change, chosen) {
   takeStep(change, { choices: { ...currentView().choices, ...chosen } });
 }
 
-/** An empty key is none. @param {number} index @param {string} key */
+/** An empty `key` removes the key at `index`. @param {number} index @param {string} key */
 function chooseKey(index, key) {
   const keys = [...currentView().choices.keys];
   keys[index] = key;
@@ -70,15 +73,15 @@ function chooseKey(index, key) {
 /** @param {number} index */
 function readKeyMenu(index) {
   const key = keyMenus[index].value;
-  if (key !== OWN_KEY) {
+  if (key !== CUSTOM_KEY) {
     state.typedKey = null;
     chooseKey(index, key);
     return;
   }
   state.typedKey = index;
-  ownKey.value = currentView().choices.keys[index] ?? "";
+  customKeyInput.value = currentView().choices.keys[index] ?? "";
   draw();
-  ownKey.focus();
+  customKeyInput.focus();
 }
 
 function readTypeMenu() {
@@ -90,7 +93,7 @@ function readTypeMenu() {
 function listenToMenus() {
   keyMenus[0].onchange = () => readKeyMenu(0);
   keyMenus[1].onchange = () => readKeyMenu(1);
-  ownKey.onchange = () => chooseKey(state.typedKey ?? 0, ownKey.value.trim());
+  customKeyInput.onchange = () => chooseKey(state.typedKey ?? 0, customKeyInput.value.trim());
   widthMenu.onchange = () => choose("choice", { width: widthMenu.value });
   typeMenu.onchange = readTypeMenu;
   costMenu.onchange = () => choose("choice", { cost: costMenu.value || null });

@@ -1,4 +1,5 @@
-// What becomes of the files that are given: inputs take the place of those that are open, and schemas are added.
+// Opening files. A "sorter" engine classifies each item as an input or a schema. New inputs replace
+// the open ones, and new schemas are added to the list.
 
 /** @param {Way} way @param {Item[] | Promise<Item[]>} items */
 async function openItems(way, items) {
@@ -7,6 +8,7 @@ async function openItems(way, items) {
   draw();
   try {
     const { inputs, schemas } = await sortItems(sorter, way, await items);
+    // `goBack` empties `state.sorters` if the user cancels in the meantime.
     if (state.sorters.has(sorter)) openSorted(inputs, schemas);
   } catch (error) {
     setError(error);
@@ -43,8 +45,9 @@ async function copyInMemory(file) {
 }
 
 /**
- * Whether `later` takes the place of `earlier`. It does if it defines all of that one's types. If the two have the
- * same name, it is enough that they share one type, or that `earlier` could not be used at all.
+ * Whether `later` replaces `earlier`. It does if it defines all the types of `earlier`. If the two
+ * have the same name, it is enough that they share one type, or that `earlier` could not be used at
+ * all.
  * @param {Schema} later @param {Schema} earlier
  */
 function isNewVersion(later, earlier) {

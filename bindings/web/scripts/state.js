@@ -12,13 +12,13 @@ const EMPTY_VIEW = {
 };
 
 const state = {
-  /** The view of the result, or else that of later files which could not be measured. @type {View} */
+  /** The view of `result`, or of newer files if measuring them failed. @type {View} */
   view: EMPTY_VIEW,
   /** What the frame shows. Only a step that succeeds replaces it. @type {Result | null} */
   result: null,
   /** The step that is running. @type {Step | null} */
   step: null,
-  /** The engines that are telling schemas from inputs. @type {Set<Engine>} */
+  /** The engines that are classifying new files as schemas or inputs. @type {Set<Engine>} */
   sorters: new Set(),
   isFrameLoading: false,
   /** Tells this report's entries in the browser's history from those of earlier reports. */
@@ -27,7 +27,7 @@ const state = {
   error: "",
   /** The format of a download that waits for the step to end. */
   waitingDownload: "",
-  /** The index of the key that is typed rather than chosen. @type {number | null} */
+  /** The index of the key menu that is set to "Another key…", if any. @type {number | null} */
   typedKey: null,
   showsValues: false,
   /** The report's theme and search. They are kept here, since each result is a new page. */

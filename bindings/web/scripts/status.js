@@ -1,4 +1,4 @@
-// What the page says of itself: its progress, its error, the schemas that it cannot use, and its notices.
+// The status area: progress, the last error, problems with schemas, and notices.
 
 const progress = /** @type {HTMLProgressElement} */ (byId("progress"));
 const megabytes = new Intl.NumberFormat("en", { style: "unit", unit: "megabyte", maximumFractionDigits: 0 });
@@ -19,7 +19,8 @@ function problemLine({ problems }) {
 }
 
 /**
- * A line for each schema that defines a type of an earlier one. Google's types do not count, since many sets have them.
+ * A warning for each schema that redefines a type of an earlier schema. Types in `google.*` do not
+ * count, since many descriptor sets include them.
  * @param {Schema[]} schemas
  */
 function overlapLines(schemas) {

@@ -44,7 +44,7 @@ async function measure(step, side) {
   const { engine, change } = step;
   const question = questionOf(step.view, change);
   if (change !== "choice") {
-    // The types are listed first, since choosing one may be the way out of a failure.
+    // The types are listed first, so that the user can still choose one if measuring fails.
     step.view = { ...step.view, offeredTypes: await engine.askForJson({ types: question }) };
   }
   /** @type {Summary} */
@@ -58,7 +58,10 @@ async function measure(step, side) {
   return { view, engine, summary, page: await page.text() };
 }
 
-/** A choice that fails is undone. Files stay, since a schema or a type may yet make them readable. @param {Step} step @param {unknown} error */
+/**
+ * Undoes a failed menu choice. New files stay open, as a schema or a type may make them readable.
+ * @param {Step} step @param {unknown} error
+ */
 function failStep(step, error) {
   stopStep();
   if (bringsFiles(step.change)) {
@@ -86,7 +89,7 @@ function setError(error) {
   state.error = error instanceof Error ? error.message : String(error);
 }
 
-/** Ends whatever runs or has failed, and leaves the last result. */
+/** Cancels any running work, clears the error, and returns to the last result. */
 function goBack() {
   stopStep();
   for (const sorter of state.sorters) sorter.stop();

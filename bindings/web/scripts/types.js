@@ -30,7 +30,7 @@
 /** @typedef {{keys: string[], width: string, type: string | null, raw: boolean, cost: string | null, ignoresSchemas: boolean}} Choices */
 
 /**
- * How a result was read. `schemas` is their fingerprint.
+ * The settings that a result was measured with. `schemas` is a hash of the schema files.
  * @typedef {{choices: Choices, schemas: string}} Reading
  */
 
@@ -43,7 +43,7 @@
  * @property {Schema[]} schemas
  * @property {Choices} choices
  * @property {string[]} offeredTypes full names, best fit first
- * @property {[string, string][]} offeredKeys each with what it splits
+ * @property {[string, string][]} offeredKeys each key, with a description of what it splits
  */
 
 /**
@@ -61,10 +61,10 @@
 /**
  * @typedef {object} Summary
  * @property {Reading} reading
- * @property {[string, string][]} keys
+ * @property {[string, string][]} keys as `offeredKeys` of a view
  * @property {string[]} formats those that can be downloaded
  * @property {string[]} warnings the damage, and then the result's warnings
- * @property {string[]} notices why files that have changed on disk were not read as the menus ask
+ * @property {string[]} notices explain why a saved result was used for a file that changed on disk
  * @property {{tables: Table[], notes: string[]} | null} values
  */
 

@@ -1,4 +1,4 @@
-// The tables of values, which the page shows in place of the report.
+// The tables of a split's values and their sizes, which the page can show in place of the report.
 
 /** @param {"th" | "td"} tag @param {string[]} cells @param {string[]} headings */
 function tableRow(tag, cells, headings) {
@@ -35,7 +35,7 @@ function drawValues() {
   button.disabled = !hasValues;
   button.ariaPressed = String(areShown);
   byId("values").hidden = !areShown;
-  // The report lies beneath the tables. It keeps its size, which its chart is drawn for.
+  // The tables cover the report. It is not hidden, since its chart is drawn for its current size.
   reportFrame().inert = areShown;
 }
 

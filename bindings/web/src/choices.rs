@@ -3,7 +3,7 @@
 use protoprofile::{Cost, Options};
 use serde::{Deserialize, Serialize};
 
-/// The key whose windows have a width.
+/// The key that splits by windows of time. `Choices::width` is appended to it: `time:100ms`.
 const TIME_KEY: &str = "time";
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -41,7 +41,7 @@ impl Choices {
         self.keys.iter().any(|key| key == TIME_KEY)
     }
 
-    /// Whether any choice could keep the type of an input from being found.
+    /// Whether a choice may override type detection: a root type, `raw`, or a key (such as `2.1`).
     pub fn could_decide_type(&self) -> bool {
         self.root_type.is_some() || self.raw || !self.keys.is_empty()
     }

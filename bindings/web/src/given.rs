@@ -1,4 +1,4 @@
-//! Telling what a user has given: schemas, or inputs to measure.
+//! Classifies each file or folder that a user opens or drops as a schema or an input to measure.
 
 use protoprofile::{Profiler, Schema};
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,8 @@ use crate::side::fingerprint;
 use crate::wording::Failure;
 
 const DESCRIPTOR_SET: &str = "google.protobuf.FileDescriptorSet";
-/// The archives that count as a schema if they hold one. An app bundle or a jar never does.
+/// A dropped archive with one of these endings counts as a schema if it holds a schema file. Other
+/// archives, such as an app bundle or a jar, are inputs even then.
 const ARCHIVE_ENDINGS: [&str; 4] = [".zip", ".tar", ".tar.gz", ".tgz"];
 
 /// The files and folders that were given together.

@@ -28,7 +28,7 @@ use self::wording::{Controls, Failure};
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Request {
-    /// Tells the schemas among some files and folders from the inputs.
+    /// Classifies each file or folder as a schema or an input.
     Sort(Given),
     /// Lists the types that the input may have, best fit first.
     Types(Question),
@@ -85,8 +85,8 @@ fn try_answer(request: FileReader, out: &mut dyn Write) -> Result<(), Failure> {
     }
 }
 
-/// Answers the request, which has this many bytes. If it returns false, the answer is the message
-/// of an error.
+/// Answers the request, which is file 0 and is `request_bytes` long. If this returns false, what it
+/// wrote as the answer is an error message.
 // SAFETY: the script finds the function by this name, which nothing else in the module has.
 #[unsafe(no_mangle)]
 pub extern "C" fn answer(request_bytes: u32) -> bool {

@@ -1,4 +1,5 @@
-//! The schemas that a user has added. A file of theirs that cannot be used is left out, and so blocks nothing.
+//! The schemas that a user has added. A schema file that cannot be used is reported and left out,
+//! and the others still load.
 
 use protoprofile::{Profiler, Schema};
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,7 @@ use crate::host::{GivenFile, file_set};
 use crate::wording::Failure;
 
 const PROTO_ENDING: &str = ".proto";
-/// A descriptor set with another ending, such as `.binpb`, is told by what it holds.
+/// A descriptor set with another ending, such as `.binpb`, is recognised by its content.
 const SCHEMA_ENDINGS: [&str; 5] = [PROTO_ENDING, ".protoset", ".desc", ".dsc", ".fds"];
 
 pub fn has_ending(name: &str, endings: &[&str]) -> bool {
@@ -32,8 +33,8 @@ pub struct SchemaSource {
 pub struct Description {
     /// The names of its files.
     names: Vec<String>,
-    /// The message types that it defines. By those the page tells whether it replaces an earlier
-    /// one.
+    /// The message types that it defines. The page uses them to tell if it replaces an earlier
+    /// source.
     types: Vec<String>,
     /// Why each file that is left out cannot be used.
     problems: Vec<String>,
@@ -94,7 +95,7 @@ impl Loader {
         }
     }
 
-    /// A file is first tried in a schema of its own, so that a mistake in it cannot fail the others.
+    /// Each file is first loaded into an empty schema, so that its errors affect no other file.
     fn try_to_add(&mut self, file: (String, Vec<u8>)) -> Result<(), Failure> {
         let (name, bytes) = &file;
         let as_descriptor_set = Schema::new().add_descriptor_set(bytes);

@@ -1,8 +1,8 @@
 //! A side is the inputs that were given together, with their result as it was last measured.
 //!
 //! A file may be written again after it was dropped. Chromium then refuses to read it, and Firefox
-//! reads the new bytes up to the old size. A fingerprint of its two ends catches both, unless only
-//! the middle has changed.
+//! reads the new bytes up to the old size. A fingerprint (a hash of the file's start and end)
+//! detects both cases, unless only the middle has changed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -36,7 +36,7 @@ struct Saved {
     reading: Reading,
 }
 
-/// All that a result depends on besides its files.
+/// The settings that a result was measured with: all that it depends on besides its files.
 #[derive(Serialize, Deserialize, PartialEq)]
 pub struct Reading {
     pub choices: Choices,
@@ -62,13 +62,13 @@ impl Input {
 }
 
 impl Side {
-    /// The name of the first file that is not what it was when it was given.
+    /// The name of the first file that has changed since it was opened.
     pub fn changed_name(&self) -> Option<&str> {
         let changed = self.inputs.iter().find(|input| !input.is_unchanged())?;
         Some(&changed.file.name)
     }
 
-    /// Its files. It is an error if one is not what it was when it was given.
+    /// The side's files, or an error if any has changed since it was opened.
     pub fn files(&self) -> Result<FileSet, Failure> {
         if let Some(name) = self.changed_name() {
             return Err(Failure(format!(
@@ -86,16 +86,17 @@ impl Side {
         }
     }
 
-    /// What a diff reads. If its files have changed, a result that was saved with other schemas will do.
+    /// What a diff reads. If the side's files have changed, its saved result is used even if the
+    /// schemas differ, as long as the choices are the same.
     pub fn files_for_diff(&self, reading: &Reading) -> Result<FileSet, Failure> {
         match self.only_reading_left() {
-            Some(only) if only.choices == reading.choices => self.saved_or_files(only),
+            Some(saved) if saved.choices == reading.choices => self.saved_or_files(saved),
             _ => self.saved_or_files(reading),
         }
     }
 
-    /// How its saved result was read, if a file has changed since. That result is then all that is
-    /// left of the side, so it can be had with no other reading.
+    /// The settings of the saved result if a file has changed since it was opened, and otherwise
+    /// `None`. A changed file cannot be measured again, so no other settings are possible.
     pub fn only_reading_left(&self) -> Option<&Reading> {
         self.changed_name()?;
         Some(&self.saved.as_ref()?.reading)

@@ -4,8 +4,9 @@
 // a file and serves the engine from that. It holds one piece at a time.
 
 /**
- * What lets the engine wait for a promise, in a browser that has it. A file is then streamed, so that the browser
- * reads while the engine counts. That takes half the time.
+ * JavaScript Promise Integration, which lets the engine wait for a promise, if the browser has it.
+ * A file is then streamed, so that the browser reads while the engine counts. That takes half the
+ * time.
  * @type {{Suspending?: new (call: Function) => Function, promising: <Call extends Function>(call: Call) => Call}}
  */
 const { Suspending, promising } = /** @type {any} */ ("ReadableStreamBYOBReader" in self ? WebAssembly : {});
@@ -13,10 +14,12 @@ const STREAMED_PIECE_BYTES = 1 << 20;
 /** Without a stream, pieces grow from this size for as long as a file is read in order. */
 const FIRST_PIECE_BYTES = 256 << 10;
 const MAX_PIECE_BYTES = 16 << 20;
+/** Progress is reported each time that this much more has been read. */
 const PROGRESS_BYTES = 8 << 20;
 /**
- * Chromium keeps a copy of each piece until it collects garbage, and does not count those copies as a reason to.
- * So each piece comes with an unused buffer of this many times its size. That counts as a reason, but takes no memory.
+ * Chromium keeps a copy of each piece until it collects garbage, but those copies do not trigger a
+ * collection. So each piece comes with an unused buffer of this many times its size. That buffer
+ * does count towards a collection, but takes no real memory, since it is never written to.
  */
 const BALLAST = 8;
 
@@ -59,14 +62,17 @@ function loadPiece(file, start) {
 async function streamPiece(file, start) {
   const stream = piece.stream ?? file.slice(start).stream().getReader({ mode: "byob" });
   const buffer = piece.stream ? piece.bytes.buffer : new ArrayBuffer(STREAMED_PIECE_BYTES);
-  // The read takes the buffer away, also if it fails.
+  // The read detaches the buffer even if it fails, so `piece` must stop referring to it.
   piece = { file: null, start: 0, bytes: new Uint8Array() };
   const { value } = await stream.read(new Uint8Array(buffer));
   if (!value?.length) throw new Error("the file has ended early");
   piece = { file, start, bytes: value, stream };
 }
 
-/** @param {number} index @param {number} offset @param {number} address @param {number} length */
+/**
+ * Copies bytes of file `index` into the engine's memory. Returns their number, or -1 on failure.
+ * @param {number} index @param {number} offset @param {number} address @param {number} length
+ */
 function readFile(index, offset, address, length) {
   try {
     loadPiece(files[index], offset);
@@ -107,15 +113,16 @@ const imports = {
 };
 
 /**
- * Two libraries bring wasm-bindgen's imports with them, for random numbers that the engine never asks for.
+ * Two dependencies import wasm-bindgen functions for random numbers. The engine never calls them,
+ * so they get stubs that throw.
  * @param {WebAssembly.Module} module
  */
 function importsFor(module) {
   /** @type {WebAssembly.Imports} */
   const all = {};
-  for (const { module: holder, name } of WebAssembly.Module.imports(module)) {
-    all[holder] ??= {};
-    all[holder][name] = () => {
+  for (const { module: namespace, name } of WebAssembly.Module.imports(module)) {
+    all[namespace] ??= {};
+    all[namespace][name] = () => {
       throw new Error(`${name} is not available`);
     };
   }

@@ -4,7 +4,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 use protoprofile::cli;
 
-/// The system's allocator, except that a failure ends the program in order.
+/// The system's allocator, except that a failure exits with a message instead of aborting.
 pub struct Allocator;
 
 fn checked(memory: *mut u8) -> *mut u8 {
@@ -14,8 +14,9 @@ fn checked(memory: *mut u8) -> *mut u8 {
     memory
 }
 
-/// Gives the free gaps in the heap back to the system before a large block is allocated, since it
-/// cannot use them. The walk of a long timeline leaves many. `docs/performance.md` gives the gain.
+/// Gives the free gaps in the heap back to the system before a large block is allocated, since the
+/// block cannot use them. The walk of a long timeline leaves many such gaps. `docs/performance.md`
+/// gives the gain.
 #[inline]
 fn make_room_for(bytes: usize) {
     const LARGE_BYTES: usize = 16 << 20;

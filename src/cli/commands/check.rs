@@ -13,7 +13,7 @@ use crate::{BudgetFile, CheckReport, Format, Options};
 /// The formats that can be read back as a baseline.
 const BASELINE_FORMATS: [Format; 2] = [Format::Sizes, Format::Json];
 
-/// A first budget file, which works for any build.
+/// An example budget file, which is shown when there is none. It works for any build.
 const STARTER: &str = r#"inputs = ["out"]     # files, folders or archives
 [[budget]]
 sum = true           # all files together

@@ -42,6 +42,7 @@ fn write_manual(out: &mut dyn Write) -> io::Result<()> {
             let is_same = |listed: &clap::Arg| {
                 listed.get_id() == arg.get_id() && listed.get_help() == arg.get_help()
             };
+            // An option that the top-level command shares is already in the OPTIONS section.
             if command.get_arguments().any(is_same) {
                 continue;
             }

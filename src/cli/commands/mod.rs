@@ -16,13 +16,13 @@ use crate::cli::pending::PendingOutput;
 use crate::cli::permissions::ReadPermission;
 use crate::cli::{Status, console, guards};
 
-/// Tells the user what `result` has to say, and writes it to its `destination`.
+/// Prints the remarks of `result` to standard error, and writes the result to its `destination`.
 fn deliver(result: &impl Render, destination: &Destination, run: &RunArgs) -> Result<Status> {
     guards::require_no_data_file(&destination.place, result.remarks())?;
     let warnings = result.warnings_for(&destination.rendering)?;
     let said_lines = console::say_remarks(result.remarks(), &warnings, run);
     let mut rendering = destination.rendering.clone();
-    // Remarks share the window with the result, which keeps at least two thirds of it.
+    // The remarks reduce the terminal's height that is left for the result, by at most a third.
     if let Some(lines) = &mut rendering.terminal.lines {
         *lines -= said_lines.min(*lines / 3);
     }

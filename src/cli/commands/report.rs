@@ -22,7 +22,7 @@ pub fn run(
     let OpenedInputs { files, schema, guard } =
         args.reading.open(inputs, &destination.place, &args.output)?;
 
-    // `protoprofile *` puts a second input in OUTPUT's place.
+    // If the shell expands `protoprofile *` to two files, OUTPUT is really a second input.
     if positional_output.is_some() {
         guard.allow_only_own_output(
             &destination.place,

@@ -39,11 +39,12 @@ pub fn run(args: &TrimArgs) -> Result<Status> {
     if let Some(place) = &data_place {
         guards::require_no_data_file(place, report.remarks())?;
     }
-    // A damaged input is written only with `--lenient`. Dropping `data` leaves any old file as it is.
+    // A damaged input is written only with `--lenient`. Dropping `data` without a commit leaves any
+    // old file as it is.
     if report.written_bytes().is_none() {
         data = None;
     }
-    // Neither file is replaced before both are whole.
+    // The data is flushed first, so that neither file is replaced unless both are fully written.
     if let Some(data) = &mut data {
         data.flush()?;
     }
@@ -54,7 +55,7 @@ pub fn run(args: &TrimArgs) -> Result<Status> {
     Ok(status)
 }
 
-/// If the data takes standard output, the report goes to standard error unless it has a file.
+/// Where the report goes. If the data goes to standard output, the default is standard error.
 fn report_destination(args: &TrimArgs, data: Option<&OutputPlace>) -> Result<Destination> {
     let Some(data) = data else { return Destination::of::<TrimReport>(&args.output, &args.run) };
     data.require_no_terminal("the result")?;

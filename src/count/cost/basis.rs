@@ -43,7 +43,7 @@ impl CostUnit {
 
 named_by_list!(CostUnit, "cost_unit");
 
-/// How compressed sizes were measured. Two compare only if this is equal.
+/// How compressed sizes were measured. Two results are comparable only if this is equal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct CostBasis {
     #[serde(flatten, with = "CostKeys")]
@@ -51,7 +51,8 @@ pub(crate) struct CostBasis {
     pub unit: UnitsUsed,
 }
 
-/// A cost in JSON. If `Cost` itself had serde's traits, library users could make one of any level.
+/// A cost as the two JSON keys `codec` and `level`. `Cost` does not derive this form itself, since
+/// library users could then deserialize one with an invalid level.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Cost")]
 struct CostKeys {
@@ -137,8 +138,8 @@ impl Cost {
         1 << window_log
     }
 
-    /// A longer unit is compressed in segments of this size. The codec is also shown the window
-    /// before each, so that it finds matches there.
+    /// A file or message that is longer than this is compressed in segments of this size. The codec
+    /// is also given the `window_bytes` before each segment, so that it finds matches there.
     pub(super) fn segment_bytes(self) -> usize {
         let least = if self.codec == Algorithm::Gzip { 2 << 20 } else { 4 << 20 };
         (2 * self.window_bytes()).clamp(least, 32 << 20)
