@@ -11,21 +11,21 @@ use crate::base::memory::require_room_for_block;
 
 const SHRANK: &str = "it shrank while it was being read";
 
-/// What holds some bytes of an input.
+/// The memory that holds a range of an input's bytes.
 pub(super) enum Backing<'a> {
     Borrowed(&'a [u8]),
     Mapped(memmap2::Mmap),
     Buffer(Vec<u8>),
 }
 
-/// What all the layers of one input share.
+/// The state that all the decoding layers of one input share, such as gzip inside base64.
 pub struct Stored<'a> {
     name: String,
     medium: Medium<'a>,
     /// How many of the stored bytes have been read.
     taken: AtomicU64,
     progress: Progress,
-    /// The error that ends the run. A `decoding_fault` does not: it is damage.
+    /// The error that ends the run. A `decoding_fault` only counts as damage.
     failure: OnceLock<Error>,
     /// Why a layer of decoding stopped early. Only the first fault is kept, since it causes the
     /// others.
@@ -37,7 +37,7 @@ pub(super) enum Medium<'a> {
     Memory,
     /// Messages that have been handed over one by one.
     MessageList,
-    /// A large file, of which any range can be had.
+    /// A large file, which can be read at any offset.
     File {
         file: File,
         length: u64,
@@ -50,7 +50,7 @@ pub(super) enum Medium<'a> {
 #[derive(Clone)]
 pub struct DecodingFault {
     pub text: String,
-    /// Whether the input may go on after the fault. One that is only cut short does not.
+    /// Whether undecoded data may follow the fault: true if corrupt, false if only truncated.
     pub hides_the_rest: bool,
 }
 
@@ -92,7 +92,7 @@ impl<'a> Stored<'a> {
         matches!(self.medium, Medium::MessageList)
     }
 
-    /// An error if the run has been cancelled. It is then the outcome of the input.
+    /// An error if the run has been cancelled. The error is also stored in `failure`.
     pub(super) fn require_not_cancelled(&self) -> io::Result<()> {
         let Err(error) = self.progress.require_not_cancelled() else { return Ok(()) };
         self.fail(error.clone());
@@ -133,7 +133,8 @@ impl<'a> Stored<'a> {
         self.progress.advance(offset.saturating_sub(before));
     }
 
-    /// Keeps the first failure of reading or, with the name of a `layer`, of decoding.
+    /// Records a failure to read or, if `layer` names a decoder, a decoding fault. Only the first
+    /// of each kind is kept.
     pub(super) fn note_failure(&self, layer: Option<&str>, cause: io::Error) {
         // A lack of memory says nothing about the input, so it is never damage.
         let layer = match layer {
@@ -149,12 +150,12 @@ impl<'a> Stored<'a> {
         self.decoding_fault.get_or_init(|| DecodingFault { text, hides_the_rest: !is_cut });
     }
 
-    /// Keeps what has been skipped of a text that has been read to its end.
+    /// Records the unknown names and the damage that were skipped in JSON or text format.
     pub fn note_omissions(&self, omissions: Omissions) {
         let _ = self.omissions.set(omissions);
     }
 
-    /// Makes `error` the outcome of the input, unless it has failed already.
+    /// Records `error` as the failure of the input, unless it has failed already.
     pub fn fail(&self, error: Error) {
         let _ = self.failure.set(error);
     }

@@ -9,7 +9,7 @@ use super::Encoding;
 use crate::base::text;
 
 /// Nearly every binary input has a control character within this many bytes.
-const TELLING_BYTES: usize = 64;
+const QUICK_CHECK_BYTES: usize = 64;
 
 /// grpcurl writes this between two messages in text format, and `jq --seq` before each in JSON.
 pub const RECORD_SEPARATOR: u8 = 0x1e;
@@ -32,12 +32,12 @@ impl fmt::Display for Syntax {
 /// A field at the top level of a message in JSON or text format.
 pub struct TopField {
     pub name: String,
-    /// The length of its text, from its name to that of the next field, without blanks and comments.
+    /// The length of its text, from its name to the next field's, without blanks and comments.
     pub bytes: usize,
 }
 
 /// A string in either kind of quotes, a comment, an extension's name in brackets, a word or one
-/// other character. A string ends with its line at the latest.
+/// other character. An unclosed string ends at the end of its line.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?-u)"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|#.*|\[[\w./]+\]|\w+|\S"#;
     Regex::new(pattern).expect("the pattern is valid")
@@ -59,7 +59,7 @@ impl Syntax {
     /// The syntax that an input which begins with `head` seems to have, in any encoding of text.
     pub fn of(head: &[u8]) -> Option<Self> {
         // A look at the first bytes usually saves decoding the whole head.
-        if !is_text(&text::decode(&head[..head.len().min(TELLING_BYTES)])) {
+        if !is_text(&text::decode(&head[..head.len().min(QUICK_CHECK_BYTES)])) {
             return None;
         }
         let text = text::decode(head);
@@ -87,8 +87,8 @@ impl Syntax {
         }
     }
 
-    /// The top-level fields of all the messages in `head`, which may be cut or have mistakes.
-    /// The key for the type is no field.
+    /// The top-level fields of all the messages in `head`, which may be cut or have mistakes. The
+    /// key `@type` is left out.
     pub fn top_fields(self, head: &[u8]) -> Vec<TopField> {
         let text = text::decode(head);
         // JSON has braces around the whole message, and text format has none.
@@ -128,7 +128,7 @@ impl Syntax {
         fields
     }
 
-    /// The length of the marker with which C++ begins a debug string, if `text` has one.
+    /// The length of the marker that C++'s `DebugString` puts first in `text`, or 0 if it has none.
     pub fn preamble_length(self, text: &[u8]) -> usize {
         let markers: [&[u8]; 2] = [b"goo.gle/", b"go/debug"];
         if self == Self::Json || !markers.iter().any(|marker| text.starts_with(marker)) {
@@ -141,7 +141,7 @@ impl Syntax {
 /// Whether the `next` token shows that `word` names a field. Text format needs no colon before a
 /// message or a list of them.
 fn is_field_name(word: &[u8], next: &[u8]) -> bool {
-    matches!(next, b":" | b"{" | b"<") || next == b"[" && word[0].is_ascii_alphabetic()
+    matches!(next, b":" | b"{" | b"<") || (next == b"[" && word[0].is_ascii_alphabetic())
 }
 
 /// Whether comments fill the start of an input, so that its first field lies beyond.
@@ -151,7 +151,7 @@ fn is_one_long_comment(text: &str) -> bool {
     text.len() >= LONG_BYTES && lines.all(|line| line.is_empty() || line.starts_with('#'))
 }
 
-/// The first thing after any comments, if that is a field's name and then `:` or a message.
+/// The first word after any comments, if `:`, a message or a list of messages follows it.
 fn first_text_name(text: &str) -> Option<&str> {
     let mut rest = text[Syntax::Text.preamble_length(text.as_bytes())..].trim_ascii_start();
     while rest.starts_with('#') {

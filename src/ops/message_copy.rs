@@ -7,15 +7,16 @@ use crate::count::probe::ByteRole;
 use crate::count::tally::NodeId;
 use crate::profile::Profile;
 
-/// A larger message is given up, which bounds the memory.
+/// Copying stops for a larger message, which bounds the memory.
 const MAX_BYTES: usize = 32 << 20;
 
-/// A copy of one root message. Its lengths are written anew, so a field may be left out or shortened.
+/// A copy of one root message. Its length prefixes are recomputed, so the caller may leave out or
+/// shorten fields.
 #[derive(Default)]
 pub struct MessageCopy {
-    /// The fields so far of the innermost open message.
+    /// The bytes so far of the innermost message that has been entered and not left.
     fields: Vec<u8>,
-    /// The tag of each open message, and the fields before it in the message around it.
+    /// For each entered message: its tag, and the bytes that precede it in its parent.
     open: Vec<(Tag, Vec<u8>)>,
     /// The bytes that have been pushed in all.
     bytes: usize,
@@ -23,7 +24,7 @@ pub struct MessageCopy {
 }
 
 impl MessageCopy {
-    /// Adds the next `bytes` of the stream. A message that has a group is given up.
+    /// Adds the next `bytes` of the stream. Entering a group makes it give up.
     pub fn push(&mut self, role: ByteRole, bytes: &[u8]) {
         self.bytes = self.bytes.saturating_add(bytes.len());
         if self.is_given_up || self.bytes > MAX_BYTES {
@@ -57,7 +58,7 @@ impl MessageCopy {
     }
 }
 
-/// Appends a field that has a length.
+/// Appends a length-prefixed field.
 pub fn put_field(tag: Tag, payload: &[u8], out: &mut Vec<u8>) {
     wire::put_varint(tag.0.into(), out);
     wire::put_varint(payload.len() as u64, out);

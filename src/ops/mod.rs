@@ -16,7 +16,8 @@ use crate::base::setting::Setting;
 use crate::run::Run;
 
 impl Run<'_> {
-    /// The run for an `operation` that is about the bytes in the input, and no others.
+    /// Turns off external data for an `operation` that cannot count it. It fails if the user asked
+    /// for external data.
     fn without_external_data(mut self, operation: &str) -> Result<Self> {
         if self.options.external == Some(true) {
             let message = format!("{operation} works on the bytes in the input, so it has no ");

@@ -19,8 +19,8 @@ pub struct ReportRequest {
     pub largest: Option<(Pattern, usize)>,
     /// Keeps what [`Profile::save`] and [`Profile::merge`] need, which is a copy of the counts.
     pub keeps_counts: bool,
-    /// Lets the rows of a long timeline do without their fields, which keeps its memory small. A note
-    /// says if they do. It has no effect with the other two, or with a limit on depth.
+    /// Lets a long timeline omit the fields beneath its windows, to save memory. A note says if it
+    /// does. It has no effect with `largest`, `keeps_counts` or a limit on depth.
     pub is_overview: bool,
 }
 

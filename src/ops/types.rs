@@ -70,10 +70,10 @@ impl Run<'_> {
     fn types_by_fit(&self, input: Input) -> Result<Vec<ListedType>> {
         let candidates = Candidates::Of(self.schema);
         let source = input.open(&self.progress)?;
-        let (_, reading) =
+        let (_, detected) =
             detect::open(source, self.options.wrappers(), candidates, Membership::Alone)?;
         let mut types = Vec::new();
-        for ranked in reading.rank(candidates) {
+        for ranked in detected.rank(candidates) {
             let Score { fits, distinct, known, against, .. } = ranked.score;
             let score = TypeScore { fits, fields: distinct, known, against };
             types.push(ListedType { name: ranked.root.name().to_string(), score: Some(score) });

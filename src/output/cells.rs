@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::document::{Block, Document};
 use super::terminal::plain_text;
 
-/// What [`Format::Top`](crate::Format::Top) shows of the values of keys, cell by cell.
+/// The tables of values by key that [`Format::Top`](crate::Format::Top) shows, cell by cell.
 #[derive(Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct TextTables {

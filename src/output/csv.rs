@@ -1,4 +1,4 @@
-//! A table as CSV. No cell can run as a formula.
+//! A table as CSV. No cell from the input can run as a formula in a spreadsheet.
 
 use std::io::{self, Write};
 
@@ -29,7 +29,7 @@ fn write_line(cells: &[Text], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{line}")
 }
 
-/// Adds `input` as a cell that a spreadsheet shows as text.
+/// Adds `input` as a cell. A leading `'` keeps a spreadsheet from running it as a formula.
 fn push_inert(input: &str, line: &mut String) {
     let is_formula = input.trim_start().starts_with(['=', '+', '-', '@']);
     let guard = if is_formula { "'" } else { "" };

@@ -5,7 +5,7 @@ use crate::base::remark::Remark;
 /// The space that a document is built for, which decides how much it holds.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Space {
-    /// A terminal, a pipe or a file. If there is a window to fit, all tables share these `rows`.
+    /// A terminal, a pipe or a file. If it must fit a terminal's height, all tables share `rows`.
     Screen { rows: Option<usize> },
     /// A pull-request comment, which is wide, cannot indent a tree, and is limited in bytes.
     Comment,
@@ -41,7 +41,7 @@ pub struct Document<'r> {
     pub blocks: Vec<Block<'r>>,
     /// Sentences that explain the tables. They never quote the input.
     pub notes: Vec<String>,
-    /// The runs to try next, best first. Only a terminal shows them.
+    /// The commands to suggest next, best first. Only a terminal shows them.
     pub next_steps: Vec<NextStep>,
 }
 
@@ -63,8 +63,8 @@ pub enum Block<'r> {
     },
 }
 
-/// A run to try next. The `lead`, such as `See the largest`, begins a sentence about it, and the
-/// `settings` are what it adds to this run.
+/// A command to suggest. `lead` begins the sentence that suggests it, such as `See the largest`,
+/// and `settings` are the options to add to the current command.
 pub struct NextStep {
     pub lead: String,
     pub settings: Remark,
@@ -78,7 +78,7 @@ pub struct Table<'r> {
     pub layout: Layout,
     /// A sentence that sums the rows up. A terminal puts it last, and Markdown puts it first.
     pub conclusion: Option<Text>,
-    /// The most that the rows may take as Markdown, unless all rows are asked for.
+    /// The limit on the size of the rows in Markdown, unless all rows are asked for.
     pub max_bytes: usize,
 }
 
@@ -132,7 +132,7 @@ pub fn columns(kind: ColumnKind, headings: &[&str]) -> Vec<Column> {
     headings.iter().map(|&heading| Column { heading: words(heading), kind }).collect()
 }
 
-/// The columns of a grid: its `figures`, and then its names.
+/// The columns of a grid: one for each heading in `figures`, then a column of names.
 pub fn grid_columns(figures: &[&str], name: Text) -> Vec<Column> {
     let mut all = columns(ColumnKind::Figure, figures);
     all.push(Column { heading: name, kind: ColumnKind::Name });
@@ -154,7 +154,7 @@ pub enum Span {
     Words(String),
     /// The program's own words, which Markdown shows in bold.
     Stressed(String),
-    /// Text from the input or the user. Each format keeps it from acting as anything but text.
+    /// Text from the input or the user. Each format escapes it, so that it cannot act as markup.
     Quote(String),
     /// A number, which each format writes in its own way.
     Count(u64),

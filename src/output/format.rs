@@ -31,12 +31,13 @@ pub enum Format {
 }
 
 impl Format {
-    /// Whether programs read this format. They may look for any row, so an overview will not do.
+    /// Whether programs read this format. They may look for any row, so none may be left out for an
+    /// overview.
     pub fn is_for_programs(self) -> bool {
         matches!(self, Self::Json | Self::Csv | Self::Sizes)
     }
 
-    /// Each, with the name that users know it by.
+    /// Every format, with its name on the command line.
     pub const NAMES: [(&str, Self); 8] = [
         ("pprof", Self::Pprof),
         ("tree", Self::Tree),
@@ -48,7 +49,7 @@ impl Format {
         ("sizes", Self::Sizes),
     ];
 
-    /// The format that the ending of a file's name asks for, if any.
+    /// The format that a file's extension asks for, if any.
     pub fn of_path(path: &Path) -> Option<Self> {
         match &*path.extension()?.to_str()?.to_ascii_lowercase() {
             "json" => Some(Self::Json),
@@ -82,7 +83,7 @@ impl fmt::Display for Format {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Frames {
-    /// Fields and types in turn, as Perfetto's tool has them.
+    /// Frames alternate between fields and types, as in Perfetto's own tool.
     #[default]
     Perfetto,
     /// One frame for each field, which suits pprof's ranking and its listing of source.
@@ -90,6 +91,6 @@ pub enum Frames {
 }
 
 impl Frames {
-    /// Each, with the name that users know it by.
+    /// Every layout, with its name on the command line.
     pub const NAMES: [(&str, Self); 2] = [("perfetto", Self::Perfetto), ("fields", Self::Fields)];
 }

@@ -39,7 +39,7 @@ const SCRIPTS: [&str; 10] = [
 /// A report lists this many of its largest files.
 const LISTED_FILES: usize = 100;
 
-/// Near the start of every page, by which a saved one is recognised.
+/// A tag near the start of every page, by which a file is recognised as this program's output.
 pub const MARK: &str = r#"<meta name="generator" content="protoprofile">"#;
 
 /// A row as a JSON array: the index of its parent, its label, its type, its figures, and 1 if it is
@@ -95,6 +95,7 @@ fn about_report(
         "inputs": Vec::from_iter(files),
         "inputCount": profile.files.len(),
         "flags": settings(&profile.options, rendering),
+        // The `+ 1` is for the root, which `shown` never has.
         "isPartial": profile.is_partial || shown.len() + 1 < profile.rows.len(),
         "root": profile.root_type(),
         "cost": profile.cost.map(|basis| basis.to_string()),
@@ -133,7 +134,7 @@ fn timeline_rows(profile: &Profile, timeline: &Timeline) -> Vec<PageRow<'static>
     rows
 }
 
-/// The settings that have shaped the rows.
+/// The settings that affect the rows, as the front end spells them.
 fn settings(options: &PathOptions, rendering: &Rendering) -> String {
     let mut settings = options.settings();
     settings.extend(rendering.focus.as_ref().map(|pattern| Setting::Focus.with(pattern)));
@@ -225,7 +226,8 @@ fn script() -> String {
     SCRIPTS.concat().replace('\r', "")
 }
 
-/// Writes the page, with the root and the `shown` rows of `weighed`. `shown` never has the root.
+/// Writes the page, with the root and the `shown` rows of `weighed`, which is a profile or a diff.
+/// `shown` never has the root, and has each row after its parent.
 fn write_page<'t>(
     about: &Value,
     timeline: &[PageRow],
@@ -243,6 +245,7 @@ fn write_page<'t>(
     let mut written = 0;
     for &id in [ROOT].iter().chain(shown) {
         let parent = index_on_page[tree[id].parent];
+        // Skip a second `["(ftrace)"]` in a path, and attach its children to its parent.
         if is_repeated_ftrace(tree, id) {
             index_on_page[id] = parent;
             continue;
@@ -258,7 +261,7 @@ fn write_page<'t>(
     write!(out, "]}}{after}")
 }
 
-/// Without `<`, nothing from the input can end the element that holds the data.
+/// JSON with `<` escaped, so that nothing from the input can close the element that holds it.
 fn inert_json(value: &impl Serialize) -> io::Result<String> {
     let json = text::printable(&serde_json::to_string(value)?);
     Ok(text::escape(&json, |character| character == '<'))

@@ -1,5 +1,5 @@
-//! Copying a model into memory during a walk, with each long payload shortened, so that its dialect can
-//! read the weights of a model of any size.
+//! Copying a model into memory during a walk, with each long payload shortened, so that its dialect
+//! can read the weights of a model of any size.
 
 use crate::base::wire::{self, Fault, LENGTH, Tag};
 use crate::count::dialect::Abridger;
@@ -8,7 +8,7 @@ use crate::count::probe::{ByteRole, Listener, Mark, with_their_bytes};
 use crate::input::framing::Framer;
 use crate::ops::message_copy::{MessageCopy, put_field};
 
-/// A field whose payload has not all come yet.
+/// A length-prefixed field whose payload has not all arrived yet.
 struct OpenLeaf {
     tag: Tag,
     bytes_left: u64,
@@ -20,12 +20,12 @@ struct OpenLeaf {
 pub struct AbridgedModel {
     copy: MessageCopy,
     leaf: Option<OpenLeaf>,
-    /// What has come of a field that holds one number.
+    /// The bytes so far of a field that is cut off within its header or its numeric value.
     unfinished: Vec<u8>,
 }
 
 impl AbridgedModel {
-    /// The model, unless it is too large even so.
+    /// The model, or `None` if it is too large even when abridged, is malformed or has a group.
     pub fn finish(self) -> Option<Vec<u8>> {
         self.copy.finish()
     }

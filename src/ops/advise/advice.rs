@@ -60,7 +60,7 @@ pub struct Advice {
     pub field: String,
     /// What to do, in words for people. The wording may change in any release.
     pub edit: String,
-    /// The same in a few words, for the one line that it has in text.
+    /// A short form of `edit`, which fits on one line of the text output.
     pub(crate) summary: String,
     /// The bytes that the edit would save, before compression.
     pub saves_bytes: u64,
@@ -70,7 +70,7 @@ pub struct Advice {
     pub prevents_loss: bool,
     /// Whether a program that reads the input today would have to change.
     pub breaks_readers: bool,
-    /// Whether the edit is to a built-in schema or to Perfetto's writers, so that no user can make it.
+    /// Whether the edit is to a built-in schema or to Perfetto's writers, which no user can change.
     pub edits_builtin: bool,
     /// `file:line` of the field, if that is known.
     pub location: Option<String>,
@@ -78,7 +78,7 @@ pub struct Advice {
     pub field_compressed_bytes: Option<u64>,
     /// The names of a model's weights: a list for each set of equal ones, or one of all the unused.
     pub weights: Vec<Vec<String>>,
-    /// The first places of each of the largest values that repeat.
+    /// For each of the largest values that repeat, its first few occurrences.
     pub(crate) repeats: Vec<Vec<Outlier>>,
 }
 
@@ -103,7 +103,7 @@ impl Advice {
     }
 }
 
-/// The name by which advice knows a field.
+/// The name of a field as `Advice::field` has it, such as `library.Book.title`.
 pub fn full_name(field: &Field) -> String {
     format!("{}.{}", field.owner, field.name)
 }

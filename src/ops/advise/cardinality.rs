@@ -1,8 +1,8 @@
 //! The rule `cardinality`: the label without which most series of metrics would merge.
 //!
-//! Two series merge if they differ only in that label, and the larger one's bytes stay. Bytes are
-//! saved only within one root message, since a writer still sends the merged series in each. The
-//! count of series is over all messages, so a series that recurs counts once.
+//! Two series merge if they differ only in that label, and the result is as large as the larger of
+//! the two. Bytes are saved only within one root message, since a writer still sends the merged
+//! series in each. The count of series is over all messages, so a series that recurs counts once.
 
 use std::collections::BTreeMap;
 
@@ -21,16 +21,16 @@ use crate::ops::message_copy::{MessageCopy, has_metrics, metrics_at};
 use crate::profile::Profile;
 use crate::run::Run;
 
-/// These three bound the memory. The labels past them count as saving nothing.
+/// These three bound the memory. A label beyond any of these limits counts as saving nothing.
 const MAX_LABELS_OF_A_MESSAGE: usize = 500_000;
 const MAX_LABEL_NAMES: usize = 10_000;
 const MAX_NAME_BYTES: usize = 256;
-/// Once `LabelSurvey::counted` is this large, series are no longer counted, but their bytes are.
+/// Once `LabelSurvey::counted` is this large, the counts of series stop. Bytes are still summed.
 const MAX_COUNTED_HASHES: usize = 900_000;
 /// These labels give a series its meaning, so no user would drop them.
 const ESSENTIAL_LABELS: &[&[u8]] = &[b"__name__", b"le", b"quantile"];
-/// A label that merges fewer series than this is no problem.
-const LEAST_MERGED: u64 = 10;
+/// A label that merges fewer series than this gets no advice.
+const MIN_MERGED_SERIES: u64 = 10;
 
 /// What dropping one label would do to the series that have it.
 struct Effect {
@@ -45,7 +45,7 @@ struct Effect {
 impl Effect {
     fn merges_most(&self) -> bool {
         let merged = self.series_before - self.series_after;
-        merged >= LEAST_MERGED && merged > self.series_after
+        merged >= MIN_MERGED_SERIES && merged > self.series_after
     }
 
     fn saving(&self) -> u64 {
@@ -94,12 +94,13 @@ impl LabelSurvey {
                     is_new && self.counted.insert(xxh3_64_with_seed(label.name, identity_after));
                 let Some(effect) = self.effect_of(metrics, label.name) else { continue };
                 let merged_size = merged_sizes.entry((label.name, identity_after)).or_default();
-                let own_size = series.bytes.saturating_sub(label.bytes);
+                let unlabelled_size = series.bytes.saturating_sub(label.bytes);
                 effect.series_before += u64::from(is_new);
                 effect.series_after += u64::from(is_new_after);
                 effect.bytes_before += series.bytes;
-                effect.bytes_after += own_size.saturating_sub(*merged_size);
-                *merged_size = own_size.max(*merged_size);
+                // A merged series is as large as its largest member, so add only the increase.
+                effect.bytes_after += unlabelled_size.saturating_sub(*merged_size);
+                *merged_size = unlabelled_size.max(*merged_size);
             }
         }
     }
@@ -108,20 +109,20 @@ impl LabelSurvey {
         self.counted.len() < MAX_COUNTED_HASHES
     }
 
-    /// The effect so far of dropping the label `name`, unless it is essential or past a bound.
+    /// The effect so far of dropping the label `name`, unless it is essential or beyond a limit.
     fn effect_of(&mut self, metrics: &'static Metrics, name: &[u8]) -> Option<&mut Effect> {
         if name.is_empty() || name.len() > MAX_NAME_BYTES || ESSENTIAL_LABELS.contains(&name) {
             return None;
         }
         if !self.effects.contains_key(name) && self.effects.len() < MAX_LABEL_NAMES {
-            let none = Effect {
+            let no_effect = Effect {
                 metrics,
                 series_before: 0,
                 series_after: 0,
                 bytes_before: 0,
                 bytes_after: 0,
             };
-            self.effects.insert(name.to_vec(), none);
+            self.effects.insert(name.to_vec(), no_effect);
         }
         self.effects.get_mut(name)
     }
@@ -153,12 +154,12 @@ impl LabelSurvey {
 fn distinct_series<'m>(metrics: &Metrics, message: &'m [u8]) -> Vec<Series<'m>> {
     let mut distinct = Vec::<Series>::new();
     let mut indexes = AHashMap::<u64, usize>::new();
-    let mut room = MAX_LABELS_OF_A_MESSAGE;
+    let mut labels_left = MAX_LABELS_OF_A_MESSAGE;
     (metrics.read)(message, &mut |series| {
         if let Some(&index) = indexes.get(&series.identity()) {
             distinct[index].bytes += series.bytes;
-        } else if (1..=room).contains(&series.labels.len()) {
-            room -= series.labels.len();
+        } else if (1..=labels_left).contains(&series.labels.len()) {
+            labels_left -= series.labels.len();
             indexes.insert(series.identity(), distinct.len());
             distinct.push(series);
         }

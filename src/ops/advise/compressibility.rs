@@ -1,4 +1,4 @@
-//! What gzip and zstd make of inputs that are stored plain: measured, or estimated from a sample.
+//! The gzip and zstd sizes of uncompressed inputs: measured, or estimated from a sample.
 
 use crate::base::error::Result;
 use crate::count::cost::{CompressedSize, Cost, CostUnit, Meters};
@@ -14,8 +14,8 @@ const MAX_EXACT_BYTES: u64 = 64 << 20;
 /// With more messages than this, the cost of the tiny ones may be estimated from some of them.
 const MAX_EXACT_MESSAGES: u64 = 100_000;
 
-/// Evenly spaced excerpts of the input. Each is several times the window of its codec, or else it
-/// would lack too many of the matches that it has in the whole.
+/// Evenly spaced excerpts of the input. Each is several times as long as its codec's window. A
+/// shorter one would lose too many back-references to the data before it.
 struct Sampling {
     cost: Cost,
     excerpts: u64,
@@ -29,18 +29,19 @@ const SAMPLINGS: [Sampling; 2] = [
 
 #[derive(Default)]
 pub struct Compressibility {
-    /// The size with each codec. There are none if the inputs are compressed already.
+    /// The size with each codec. It is empty if the inputs are compressed already.
     pub sizes: Vec<CompressedSize>,
     pub is_exact: bool,
 }
 
-/// The codec that every receiver of the messages of `profile` takes, if their format has one.
+/// The codec that every receiver of the messages of `profile` accepts, if the format has one.
 pub fn protocol_codec(profile: &Profile) -> Option<Cost> {
     Dialect::of_root(profile.root_type()?)?.sent_with.first().copied()
 }
 
 impl Run<'_> {
-    /// The size of `files` with gzip, with zstd and with the user's own cost. `whole` is their profile.
+    /// The size of `files` with gzip and zstd. Unless they are sampled, it also measures the user's
+    /// cost and the protocol's codec. `whole` is the profile of all the files.
     pub(super) fn compressibility(
         &self,
         files: &FileSet,
@@ -86,7 +87,7 @@ impl Run<'_> {
         Ok(Compressibility { sizes, is_exact: !may_estimate || is_compressed_whole })
     }
 
-    /// Compresses a sample of the files, which are taken as lying end to end with `total` bytes in all.
+    /// Compresses a sample of the files, which are treated as one sequence of `total` bytes.
     fn estimate(
         &self,
         files: &FileSet,
@@ -98,23 +99,24 @@ impl Run<'_> {
         let mut meters =
             Meters::new(&[sampling.cost], Some(CostUnit::File), self.options.thread_count());
         // An excerpt is taken wherever the position is a multiple of the stride. With this start,
-        // each excerpt lies in the middle of its share of the input.
+        // each excerpt is centred in one stride's worth of the input.
         let mut position = unsampled / 2 + sampling.excerpt_bytes;
         let mut sampled = 0;
         for input in files.inputs() {
             self.progress.require_not_cancelled()?;
             let mut source = input.open(&Progress::default())?;
             while !source.peek(1).is_empty() {
-                let within = position % stride;
-                if within < sampling.excerpt_bytes {
-                    let bytes = source.peek((sampling.excerpt_bytes - within) as usize);
+                let offset_in_stride = position % stride;
+                if offset_in_stride < sampling.excerpt_bytes {
+                    let bytes = source.peek((sampling.excerpt_bytes - offset_in_stride) as usize);
                     let length = bytes.len() as u64;
                     meters.add(bytes, &mut []);
+                    // This makes each excerpt compress on its own.
                     meters.end_input();
                     sampled += length;
                     position += source.skip(length);
                 } else {
-                    position += source.skip(stride - within);
+                    position += source.skip(stride - offset_in_stride);
                 }
             }
             source.stored().check()?;

@@ -20,6 +20,7 @@ fn advisor_of(root_type: &str) -> Option<&'static Advisor> {
     Dialect::of_root(root_type)?.advisor.as_ref()
 }
 
+/// Whether all inputs have one type, whose dialect gives config advice, as Perfetto's does.
 pub fn is_of_traces(profile: &Profile) -> bool {
     profile.root_type().and_then(advisor_of).is_some()
 }
@@ -70,7 +71,8 @@ impl Run<'_> {
     }
 }
 
-/// What gzip would save of the traces. Their own share of that is not known if there are other files.
+/// The bytes that gzip would save. It is `None` if some files are not traces, since the traces'
+/// share of the saving is then unknown.
 fn saved_by_gzip(whole: &Profile, compressed: &[CompressedSize]) -> Option<u64> {
     if !is_of_traces(whole) {
         return None;
@@ -83,6 +85,7 @@ fn named(name: String, sizes: Sizes) -> NamedSize {
     NamedSize { name, count: sizes.count, bytes: sizes.bytes }
 }
 
+/// The count and the bytes of each value of `key`.
 fn sizes_of_values(profile: &Profile, key: &str) -> Vec<NamedSize> {
     let mut sizes = Vec::new();
     for table in profile.value_tables(None).into_iter().filter(|table| table.key == key) {

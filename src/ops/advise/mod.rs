@@ -1,7 +1,7 @@
 //! Changes to a schema or its writer that would save bytes, each with its measured saving.
 //!
 //! `sums` gathers figures for each field in one walk, and each rule in `rules` is a function of
-//! those. A new rule is one more function, and a sum if it needs one. The rules of built-in formats
+//! them. A new rule is one more function, and a sum if it needs one. The rules of built-in formats
 //! read their inputs once more, and ask the dialect what those hold.
 
 mod abridged_model;
@@ -34,7 +34,7 @@ use crate::schema::Schema;
 pub struct AdviceReport {
     pub(crate) profile: Profile,
     pub(crate) advice: Vec<Advice>,
-    /// The data that models keep in other files. The total lacks it, but advice may save some.
+    /// The size of models' external data. It is not in the total, but advice may save some of it.
     pub(crate) external_bytes: u64,
     /// Sentences about bytes for which there is no advice.
     pub(crate) hints: Vec<Remark>,
@@ -56,7 +56,7 @@ impl AdviceReport {
 impl Profiler<'_> {
     /// The changes to the schema or its writer that would make `files` smaller.
     pub fn advise(&self, files: &FileSet) -> Result<AdviceReport> {
-        /// With more threads, a trace would take over 128 MiB.
+        /// With more threads, the walk of a trace would use over 128 MiB of memory.
         const MAX_THREADS: usize = 8;
         let run = self.start();
         // The main walk leaves external data out. Unless the user has turned it off, another walk
@@ -72,7 +72,7 @@ impl Profiler<'_> {
         let mut with_external_data = None;
         if walk.tally.findings.external.references > 0 && wants_external_data {
             with_external_data = Some(run.with_external_data(files)?);
-            // That profile counts the external data, so this one must not warn that it is left out.
+            // The second walk has counted the external data, so do not warn that it is left out.
             walk.tally.findings.external = Default::default();
         }
         let transport = collector.transport();
@@ -89,12 +89,12 @@ impl Profiler<'_> {
             profile.remarks.warnings.extend(with_data.remarks.warnings().iter().cloned());
         }
         let compressed = run.compressibility(files, &profile)?;
-        let of_config = run.config_advice(files, &profile, &compressed.sizes)?;
+        let config_advice = run.config_advice(files, &profile, &compressed.sizes)?;
 
         // The edits to a config keep their own order. All other advice is ranked, and follows them.
         let mut others = rules::for_fields(&fields, &profile);
         if profile.files.iter().any(|file| models::weights_of(file).is_some()) {
-            // Equal bytes in a model's own fields get advice only if they are equal weights.
+            // In a built-in model format, only `model_advice` reports duplicates: equal weights.
             others
                 .retain(|advice| !(advice.edits_builtin && advice.rule == AdviceRule::Duplicates));
             let whole = with_external_data.as_ref().unwrap_or(&profile);
@@ -107,7 +107,7 @@ impl Profiler<'_> {
                 advice.edits_builtin = true;
             }
         }
-        if !of_config.edits.iter().any(|edit| edit.purpose == Purpose::Compress) {
+        if !config_advice.edits.iter().any(|edit| edit.purpose == Purpose::Compress) {
             others.extend(rules::compress(&profile, &compressed, transport));
         }
         others.extend(run.cardinality(files, &profile)?);
@@ -117,9 +117,9 @@ impl Profiler<'_> {
             let warning = "advice is about the fields of a schema, and there is none";
             profile.remarks.warnings.push(warning);
         }
-        let mut advice = Vec::from_iter(of_config.edits.into_iter().map(advice_of_config));
+        let mut advice = Vec::from_iter(config_advice.edits.into_iter().map(advice_of_config));
         advice.extend(others);
-        Ok(AdviceReport { profile, advice, external_bytes, hints: of_config.hints })
+        Ok(AdviceReport { profile, advice, external_bytes, hints: config_advice.hints })
     }
 }
 
@@ -147,7 +147,7 @@ fn advice_of_config(edit: ConfigEdit) -> Advice {
     advice
 }
 
-/// Gives each advice about duplicates the places of the largest values that it is about.
+/// Fills in `repeats` of each `duplicates` advice, from the largest repeated values of its field.
 fn locate_duplicates(all_advice: &mut [Advice], repeats: &[RepeatedValue]) {
     const VALUES_OF_A_FIELD: usize = 3;
     for advice in all_advice.iter_mut().filter(|advice| advice.rule == AdviceRule::Duplicates) {
@@ -160,7 +160,7 @@ fn locate_duplicates(all_advice: &mut [Advice], repeats: &[RepeatedValue]) {
 }
 
 /// Whether `value` is in the field of `advice`. If the advice names sets of equal weights, all
-/// places of the value must also lie in one set.
+/// listed occurrences of the value must also be in one set.
 fn is_about(advice: &Advice, value: &RepeatedValue) -> bool {
     let has_all_places = |set: &Vec<String>| {
         value.places.iter().all(|place| place.label.as_ref().is_some_and(|name| set.contains(name)))
@@ -169,8 +169,8 @@ fn is_about(advice: &Advice, value: &RepeatedValue) -> bool {
         && (advice.weights.is_empty() || advice.weights.iter().any(has_all_places))
 }
 
-/// Puts the largest saving first. If costs were measured, each saving is weighed by how well its
-/// field compresses, and the advice is given that field's cost.
+/// Sorts by saving, largest first. If costs were measured, each saving is first scaled by its
+/// field's compression ratio, and `field_compressed_bytes` is filled in.
 fn rank(all_advice: &mut [Advice], profile: &Profile) {
     let mut sizes = AHashMap::new();
     if profile.cost.is_some() {
@@ -195,14 +195,15 @@ fn sizes_by_field(profile: &Profile) -> AHashMap<String, Sizes> {
     if let Some(root_type) = profile.root_type() {
         sizes.insert(root_type.to_owned(), profile.rows[ROOT].sizes());
     }
-    // For each field, the end of the rows beneath the one that was counted last.
-    let mut counted_until = AHashMap::<String, RowId>::new();
+    // Rows are in depth-first order, so a row's subtree is `id..row.end`. For each field, this has
+    // the end of the subtree that was counted last.
+    let mut subtree_ends = AHashMap::<String, RowId>::new();
     for (id, row) in profile.rows.iter().enumerate() {
         let Some(field) = row.field() else { continue };
-        let until = counted_until.entry(full_name(field)).or_default();
-        if id >= *until {
+        let subtree_end = subtree_ends.entry(full_name(field)).or_default();
+        if id >= *subtree_end {
             sizes.entry(full_name(field)).or_default().add(row.sizes());
-            *until = row.end;
+            *subtree_end = row.end;
         }
     }
     sizes

@@ -1,5 +1,5 @@
-//! The rules `duplicates` and `unused` for the weights of a model. Each model is read once more for
-//! them, and so is the external data of weights that have the same type and shape.
+//! The rules `duplicates` and `unused` for the weights (tensors) of a model. Each model is read
+//! once more for them, and so is the external data of weights that have the same type and shape.
 
 use std::cmp::Reverse;
 use std::fs::File;
@@ -23,7 +23,7 @@ use crate::profile::Profile;
 use crate::run::Run;
 use crate::schema::Schema;
 
-/// Sharing a smaller weight would save about as much as the longer name costs.
+/// Sharing a smaller weight saves about as much as referring to it by a longer name may cost.
 const LEAST_SHARED_BYTES: u64 = 64;
 /// An edit names at most this many weights, or sets of them.
 const NAMED_IN_EDIT: usize = 5;
@@ -33,12 +33,12 @@ struct FoundWeight<'m> {
     weight: &'m Weight<'m>,
     bytes: u64,
     /// Where the data lies, if it is external.
-    place: Option<Place>,
+    location: Option<DataRange>,
 }
 
 /// A range of bytes in a data file.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Place {
+struct DataRange {
     file: FileId,
     path: PathBuf,
     range: Range<u64>,
@@ -68,7 +68,7 @@ impl Run<'_> {
         let unshared_files = files_of_one_model(whole);
         let mut models = AHashMap::new();
         for file in whole.files.iter() {
-            // Text that was skipped could have used any weight.
+            // If some of a model in JSON or text was skipped, that part may use any weight.
             if let Some(format) = weights_of(file)
                 && file.skipped_text_bytes() == 0
             {
@@ -87,12 +87,12 @@ impl Run<'_> {
             let found = weights.iter().filter_map(|weight| locate(weight, neighbours.as_ref()));
             let mut found = Vec::from_iter(found);
             let with_overlaps = files_with_overlaps(&found);
-            // What an edit frees is known only in a data file that one model has to itself, and in
-            // which no two places overlap.
-            let has_known_saving = |place: &Place| {
-                unshared_files.contains(&place.file) && !with_overlaps.contains(&place.file)
+            // The saving is known only in a data file that no other model uses, and in which no two
+            // ranges overlap.
+            let has_known_saving = |location: &DataRange| {
+                unshared_files.contains(&location.file) && !with_overlaps.contains(&location.file)
             };
-            found.retain(|one| one.place.as_ref().is_none_or(has_known_saving));
+            found.retain(|item| item.location.as_ref().is_none_or(has_known_saving));
             let shared = self.duplicates(&found, format)?;
             for mut advice in shared.into_iter().chain(unused(&found, format)) {
                 if models.len() > 1 {
@@ -105,8 +105,8 @@ impl Run<'_> {
         Ok(all_advice)
     }
 
-    /// A copy of the model in `input`, with its long payloads shortened. There is none if the model
-    /// is damaged, since what is lost could have used any weight.
+    /// A copy of the model in `input`, with its long payloads shortened. It is `None` if the model
+    /// is damaged, since the lost part may use any weight.
     fn abridge(&self, input: Input<'static>, format: &Weights) -> Result<Option<Vec<u8>>> {
         let builtin = Schema::new();
         let run = self.reading_as(format.root, &builtin);
@@ -137,35 +137,37 @@ impl Run<'_> {
         Ok(Some(Advice { summary, weights: names, ..advice }))
     }
 
-    /// The sets of used weights that are equal. The first of a set can replace the others. Each of
-    /// those has its place to itself, since replacing it would otherwise free nothing.
+    /// The sets of used weights that are equal. The first of a set can replace the others. A weight
+    /// whose data range is shared is never among those others, since removing it would free
+    /// nothing.
     fn equal_sets<'s, 'm>(
         &self,
         found: &'s [FoundWeight<'m>],
     ) -> Result<Vec<Vec<&'s FoundWeight<'m>>>> {
-        let mut weights_at_place = AHashMap::<&Place, usize>::new();
+        let mut weights_at_location = AHashMap::<&DataRange, usize>::new();
         let mut by_kind_and_size = AHashMap::<_, Vec<&FoundWeight>>::new();
-        for one in found {
-            if let Some(place) = &one.place {
-                *weights_at_place.entry(place).or_default() += 1;
+        for item in found {
+            if let Some(location) = &item.location {
+                *weights_at_location.entry(location).or_default() += 1;
             }
-            if one.weight.usage == Usage::Used && one.bytes >= LEAST_SHARED_BYTES {
-                by_kind_and_size.entry((one.weight.kind, one.bytes)).or_default().push(one);
+            if item.weight.usage == Usage::Used && item.bytes >= LEAST_SHARED_BYTES {
+                by_kind_and_size.entry((item.weight.kind, item.bytes)).or_default().push(item);
             }
         }
         let mut sets = AHashMap::<_, Vec<&FoundWeight>>::new();
         // Hashing may read a data file, so it is done only for weights that could be equal.
-        for one in by_kind_and_size.into_values().filter(|set| set.len() > 1).flatten() {
+        for item in by_kind_and_size.into_values().filter(|set| set.len() > 1).flatten() {
             self.progress.require_not_cancelled()?;
-            let Some(hash) = hash_of(one) else { continue };
-            let kind = one.weight.kind;
-            // A weight with no scope lies in the main graph, and so can replace one in any subgraph.
-            let is_seen_everywhere = sets.contains_key(&(kind, hash, None));
-            let scope = if is_seen_everywhere { None } else { one.weight.scope };
+            let Some(hash) = hash_of(item) else { continue };
+            let kind = item.weight.kind;
+            // A weight with no scope lies in the main graph, and can replace one in any subgraph.
+            let has_equal_in_main_graph = sets.contains_key(&(kind, hash, None));
+            let scope = if has_equal_in_main_graph { None } else { item.weight.scope };
             let set = sets.entry((kind, hash, scope)).or_default();
-            let is_alone = one.place.as_ref().is_none_or(|place| weights_at_place[place] == 1);
-            if set.is_empty() || is_alone {
-                set.push(one);
+            let is_sole_user =
+                item.location.as_ref().is_none_or(|location| weights_at_location[location] == 1);
+            if set.is_empty() || is_sole_user {
+                set.push(item);
             }
         }
         Ok(sets.into_values().filter(|set| set.len() > 1).collect())
@@ -183,17 +185,17 @@ fn files_of_one_model(whole: &Profile) -> AHashSet<&FileId> {
     models.into_keys().collect()
 }
 
-/// The data files in which two places overlap without being the same.
+/// The data files in which two ranges overlap without being the same.
 fn files_with_overlaps(found: &[FoundWeight]) -> AHashSet<FileId> {
-    let mut by_file = AHashMap::<&FileId, Vec<&Place>>::new();
-    for place in found.iter().filter_map(|one| one.place.as_ref()) {
-        by_file.entry(&place.file).or_default().push(place);
+    let mut by_file = AHashMap::<&FileId, Vec<&DataRange>>::new();
+    for location in found.iter().filter_map(|item| item.location.as_ref()) {
+        by_file.entry(&location.file).or_default().push(location);
     }
     let mut with_overlaps = AHashSet::new();
-    for (file, mut places) in by_file {
-        places.sort_by_key(|place| place.range.start);
-        places.dedup();
-        if places.windows(2).any(|pair| pair[0].range.end > pair[1].range.start) {
+    for (file, mut locations) in by_file {
+        locations.sort_by_key(|location| location.range.start);
+        locations.dedup();
+        if locations.windows(2).any(|pair| pair[0].range.end > pair[1].range.start) {
             with_overlaps.insert(file.clone());
         }
     }
@@ -201,15 +203,15 @@ fn files_with_overlaps(found: &[FoundWeight]) -> AHashSet<FileId> {
 }
 
 fn unused(found: &[FoundWeight], format: &Weights) -> Option<Advice> {
-    let mut unused = Vec::from_iter(found.iter().filter(|one| one.weight.usage == Usage::Unused));
-    unused.sort_by_key(|one| Reverse(one.bytes));
-    // A place is freed once, and only if no weight that stays has it too.
-    let kept = found.iter().filter(|one| one.weight.usage != Usage::Unused);
-    let mut places = AHashSet::from_iter(kept.filter_map(|one| one.place.as_ref()));
+    let mut unused = Vec::from_iter(found.iter().filter(|item| item.weight.usage == Usage::Unused));
+    unused.sort_by_key(|item| Reverse(item.bytes));
+    // A data range is freed once, and only if no weight that stays uses it too.
+    let kept = found.iter().filter(|item| item.weight.usage != Usage::Unused);
+    let mut locations = AHashSet::from_iter(kept.filter_map(|item| item.location.as_ref()));
     let mut saving = 0;
-    for one in &unused {
-        if one.place.as_ref().is_none_or(|place| places.insert(place)) {
-            saving += one.bytes;
+    for item in &unused {
+        if item.location.as_ref().is_none_or(|location| locations.insert(location)) {
+            saving += item.bytes;
         }
     }
     if saving == 0 {
@@ -225,12 +227,13 @@ fn unused(found: &[FoundWeight], format: &Weights) -> Option<Advice> {
     Some(Advice { summary, weights: vec![names], ..advice })
 }
 
+/// The bytes of all weights in `set` but the first.
 fn bytes_of_copies(set: &[&FoundWeight]) -> u64 {
     set[1..].iter().map(|copy| copy.bytes).sum()
 }
 
 fn names_of(weights: &[&FoundWeight]) -> Vec<String> {
-    weights.iter().map(|one| one.weight.shown_name()).collect()
+    weights.iter().map(|item| item.weight.shown_name()).collect()
 }
 
 fn quoted(names: &[String]) -> Vec<String> {
@@ -246,21 +249,22 @@ fn some_of(items: &[String], separator: &str) -> String {
     format!("{first}{separator}{} more", items.len() - NAMED_IN_EDIT)
 }
 
-/// Finds the data of `weight`. That fails if it is external and cannot be read, as in an archive.
+/// Finds the data of `weight`. It returns `None` for unreadable external data, as in an archive.
 fn locate<'m>(weight: &'m Weight<'m>, neighbours: Option<&Neighbours>) -> Option<FoundWeight<'m>> {
     match &weight.data {
         WeightData::Inline { bytes, .. } => {
-            Some(FoundWeight { weight, bytes: *bytes, place: None })
+            Some(FoundWeight { weight, bytes: *bytes, location: None })
         }
         WeightData::External(reference) => {
-            let place = place_of(reference, neighbours?)?;
-            let bytes = place.range.end - place.range.start;
-            Some(FoundWeight { weight, bytes, place: Some(place) })
+            let location = location_of(reference, neighbours?)?;
+            let bytes = location.range.end - location.range.start;
+            Some(FoundWeight { weight, bytes, location: Some(location) })
         }
     }
 }
 
-fn place_of(reference: &DataReference, neighbours: &Neighbours) -> Option<Place> {
+/// Where the data of `reference` lies. `neighbours` looks up files in the model's folder.
+fn location_of(reference: &DataReference, neighbours: &Neighbours) -> Option<DataRange> {
     let name = resolve_name("", &reference.location.as_ref()?.replace('\\', "/"))?;
     let Neighbour::Found { id, bytes, path: Some(path) } = neighbours(&name) else { return None };
     let start = reference.offset.unwrap_or(0);
@@ -271,22 +275,22 @@ fn place_of(reference: &DataReference, neighbours: &Neighbours) -> Option<Place>
     if range.is_empty() || range.end > bytes {
         return None;
     }
-    Some(Place { file: id, path, range })
+    Some(DataRange { file: id, path, range })
 }
 
 fn hash_of(found: &FoundWeight) -> Option<u128> {
     match &found.weight.data {
         WeightData::Inline { hash, .. } => Some(*hash),
-        WeightData::External(_) => hash_in_file(found.place.as_ref()?).ok(),
+        WeightData::External(_) => hash_in_file(found.location.as_ref()?).ok(),
     }
 }
 
-fn hash_in_file(place: &Place) -> io::Result<u128> {
-    let mut file = File::open(&place.path)?;
-    file.seek(SeekFrom::Start(place.range.start))?;
+fn hash_in_file(location: &DataRange) -> io::Result<u128> {
+    let mut file = File::open(&location.path)?;
+    file.seek(SeekFrom::Start(location.range.start))?;
     let mut hasher = Xxh3Default::new();
     let mut buffer = vec![0; 64 << 10];
-    let mut left = place.range.end - place.range.start;
+    let mut left = location.range.end - location.range.start;
     while left > 0 {
         let length = left.min(buffer.len() as u64) as usize;
         file.read_exact(&mut buffer[..length])?;

@@ -10,7 +10,7 @@ pub struct ChangedValues {
     pub key: String,
     /// The values are the top-level rows.
     pub changes: Changes,
-    /// The change of what lies in no value.
+    /// The change of the bytes that belong to no value of this key.
     pub without: Change,
     rows: Sides<ValueRows>,
 }
@@ -20,14 +20,14 @@ impl ChangedValues {
     pub fn sum(&self, values: &[RowId]) -> Change {
         let mut sum = self.changes.sum(values);
         if values.len() > 1 {
-            // One value may lie in another, so the sizes come from the rows of the profiles.
+            // Values may be nested, so adding their changes could count bytes twice.
             let labels = || values.iter().map(|&id| &self.changes.rows[id].label);
             sum.sizes = self.rows.as_ref().map(|rows| rows.sum(labels()));
         }
         sum
     }
 
-    /// Whether one value lies in another, on either side.
+    /// Whether the row of one value lies beneath that of another, on either side.
     pub fn overlap(&self) -> bool {
         self.rows.old.overlap() || self.rows.new.overlap()
     }

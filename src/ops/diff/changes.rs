@@ -11,7 +11,7 @@ use crate::base::pattern::Pattern;
 use crate::count::plan::OTHER;
 use crate::profile::{Numbered, PathTree, Profile, ROOT, Row, RowId, Sizes, TreeRow, Units};
 
-/// When sides are divided by their units, sizes are compared in this many parts of a byte.
+/// When sides are divided by their units, sizes are compared as integers in millionths of a byte.
 pub const PARTS_OF_A_BYTE: u64 = 1_000_000;
 
 /// How the sizes of two sides are compared.
@@ -23,7 +23,7 @@ pub struct Measure {
 }
 
 impl Measure {
-    /// The same, for raw bytes.
+    /// This measure, but of uncompressed bytes.
     pub fn raw(self) -> Self {
         Self { is_compressed: false, ..self }
     }
@@ -53,8 +53,8 @@ pub struct Change {
     /// Whether the row is a window of time in a timeline.
     pub is_window: bool,
     field_number: Option<u32>,
-    /// The largest change here or beneath, if anything changed at all. So a parent stays visible
-    /// when the changes of its children cancel.
+    /// The largest change in this row or beneath it, or `None` if nothing changed. It keeps a
+    /// parent visible when the changes of its children cancel out.
     pub largest_change: Option<u64>,
 }
 
@@ -83,12 +83,12 @@ impl Changes {
         sum
     }
 
-    /// The paths whose exact sizes or counts changed, largest change first and equal ones by path.
+    /// The paths whose counts or undivided sizes changed, largest change first, and ties by path.
     pub fn ranked(&self, focus: Option<&Pattern>) -> Vec<RowId> {
         let relations = self.rows.relations(focus);
-        let exact = Measure { units: None, ..self.measure };
+        let undivided = Measure { units: None, ..self.measure };
         let is_listed =
-            |&id: &RowId| exact.sees_change(self.rows[id].sizes) && relations[id].is_covered();
+            |&id: &RowId| undivided.sees_change(self.rows[id].sizes) && relations[id].is_covered();
         let mut ranked = Vec::from_iter(self.rows.ids().filter(is_listed));
         let path_ranks = path::ranks(self.rows.iter().map(|row| (row.parent, &row.label)));
         ranked.sort_by_key(|&id| {
@@ -101,9 +101,9 @@ impl Changes {
 /// How the rows of a profile join those that the builder has already.
 #[derive(Clone, Copy, Default)]
 pub struct Joining {
-    /// Its top level goes beneath a row for its type, as it would among files of other types.
+    /// Put its top-level rows under a row for its root type, as in a profile of several types.
     pub adds_type_row: bool,
-    /// A named field goes by its number, if the rows so far have it only by that.
+    /// Label a named field by its number, if the other side has the field only by that number.
     pub follows_numbers: bool,
 }
 
@@ -114,7 +114,7 @@ pub struct ChangesBuilder {
     /// Every row but the root, by its parent and label.
     by_label: HashTable<RowId>,
     hasher: RandomState,
-    /// The rows that go by a field's number, although one side has a name for the field.
+    /// The rows that are labelled by a field's number, although one side has a name for the field.
     renumbered: AHashSet<RowId>,
 }
 
@@ -123,7 +123,7 @@ impl ChangesBuilder {
         self.rows[ROOT].sizes[side].add(sizes);
     }
 
-    /// Adds `sizes` to a child of `parent`, and returns it.
+    /// Adds `sizes` to the child of `parent` with this `label`, which is created if it is missing.
     pub fn add(&mut self, side: Side, parent: RowId, label: Label, sizes: Sizes) -> RowId {
         let row = match self.find(parent, &label) {
             Some(row) => row,
@@ -152,7 +152,7 @@ impl ChangesBuilder {
         let mut uncounted_messages = profile.messages();
         // The row in the joint tree of each row of the profile.
         let mut joined = vec![ROOT];
-        for (own_id, row) in profile.rows.iter().enumerate().skip(1) {
+        for (profile_id, row) in profile.rows.iter().enumerate().skip(1) {
             let mut parent = joined[row.parent];
             let sizes = row.sizes();
             if joining.adds_type_row && row.parent == ROOT && !row.is_extra(NOT_PROTOBUF) {
@@ -163,7 +163,7 @@ impl ChangesBuilder {
             let number = if joining.follows_numbers { self.number_for(parent, row) } else { None };
             let is_renumbered = number.is_some();
             let id = self.add(side, parent, number.unwrap_or_else(|| row.label.clone()), sizes);
-            self.rows[id].is_window |= profile.is_window(own_id);
+            self.rows[id].is_window |= profile.is_window(profile_id);
             self.rows[id].field_number = self.rows[id].field_number.or(row.field_number());
             if is_renumbered {
                 self.renumbered.insert(id);
@@ -172,8 +172,8 @@ impl ChangesBuilder {
         }
     }
 
-    /// The label that a named `row` takes in place of its name: its number, if the rows so far know
-    /// it only by that, or if `parent` goes by a number too.
+    /// The field number to label `row` with, or `None` to keep its name. The number is used if
+    /// `parent` has no child of that name, and either has a child of that number or is renumbered.
     fn number_for(&self, parent: RowId, row: &Row) -> Option<Label> {
         if row.is_value() {
             return None;
@@ -193,6 +193,7 @@ impl ChangesBuilder {
         let has_children = sides_with_child(&rows, |_| true);
         mark_what_other_may_hold(&mut rows, &has_children);
         let is_kept = rows_to_keep(&rows, &renumbered, &has_children);
+        // Children come after their parent, so going backwards passes the largest change upwards.
         for id in (ROOT..rows.len()).rev().filter(|&id| is_kept[id]) {
             let sizes = rows[id].sizes;
             if measure.sees_change(sizes) {
@@ -212,8 +213,8 @@ impl ChangesBuilder {
     }
 }
 
-/// Whether each row stays. A renumbered field that one side has as bytes, and the other as a
-/// message, is compared as a whole. So the rows beneath it go.
+/// Whether each row stays. If one side has a renumbered field as bytes and the other has it as a
+/// message, only the field's total is compared, and the rows beneath it are dropped.
 fn rows_to_keep(
     rows: &PathTree<Change>,
     renumbered: &AHashSet<RowId>,
@@ -225,8 +226,8 @@ fn rows_to_keep(
         let sizes = rows[parent].sizes;
         let is_on_both = sizes.old.is_present() && sizes.new.is_present();
         let is_entered_on_one = has_children[parent].old != has_children[parent].new;
-        let is_whole = renumbered.contains(&parent) && is_on_both && is_entered_on_one;
-        is_kept[id] = is_kept[parent] && !is_whole;
+        let compares_total_only = renumbered.contains(&parent) && is_on_both && is_entered_on_one;
+        is_kept[id] = is_kept[parent] && !compares_total_only;
     }
     is_kept
 }
@@ -257,7 +258,7 @@ fn mark_what_other_may_hold(rows: &mut PathTree<Change>, has_children: &[Sides<b
         let parent = &rows[row.parent];
         let may_be_hidden_on = |side: Side| {
             let is_late_value = row.is_value() && has_other[row.parent][side];
-            // A large late value may get a row of its own, but then has none for its fields.
+            // A large late value may get a row, but without rows for its fields.
             let is_field_of_late_value = parent.is_value()
                 && parent.sizes[side].largest_payload > 0
                 && !has_children[row.parent][side]

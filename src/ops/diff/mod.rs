@@ -1,7 +1,7 @@
 //! What grew and what shrank.
 //!
-//! `sides` reads the old and the new side alike. A [`Comparison`] makes sure that they compare, and
-//! `changes` joins their rows into one tree.
+//! `sides` reads the old and the new side in the same way. A [`Comparison`] checks that they are
+//! comparable, and `changes` joins their rows into one tree.
 
 mod by_value;
 mod changes;
@@ -34,11 +34,11 @@ pub struct Comparison {
     /// What the user calls the sides.
     pub(crate) names: Sides<String>,
     pub(crate) changes: Changes,
-    /// How both sides were compressed, if they were alike. Changes then rank by compressed bytes.
+    /// The compression that both sides measured, if it is the same. It then ranks the changes.
     pub(crate) cost: Option<CostBasis>,
     /// The pattern whose counts the sides are divided by.
     pub(crate) per: Option<Pattern>,
-    /// The files that changed, came or went, largest change first, if there are several.
+    /// The changed, added and removed files, largest change first, if a side has several files.
     pub(crate) files: Option<Vec<SizeChange>>,
     pub(crate) remarks: Remarks,
 }
@@ -78,8 +78,8 @@ impl Comparison {
         Self::between(profiles, names, None, Side::Old)
     }
 
-    /// Compares two sides, of which one was read `first`. Errors name that side. If it is stored
-    /// and has a field only by its number, the other side's field goes by that number too.
+    /// Compares two sides. `first` is the side that was read first, which errors name. If that side
+    /// is stored and knows a field only by number, the field is labelled by number on both sides.
     fn between(
         profiles: Sides<PackedProfile>,
         names: Sides<String>,
@@ -157,7 +157,7 @@ impl Comparison {
         }
     }
 
-    /// The type of both sides. A side that is blank takes that of the other.
+    /// The root type, if both sides have the same one. A blank side takes the type of the other.
     pub(crate) fn root_type(&self) -> Option<&str> {
         let Sides { old, new } = self.outlines();
         if is_blank(new) {
@@ -189,7 +189,7 @@ impl Comparison {
             let fields = ranking::fields(profile, focus, true).into_iter();
             Vec::from_iter(fields.map(|field| (ranking::field_name(profile, field.row), field)))
         });
-        // A name gets its package only if several packages have it, on either side.
+        // A name is qualified with its package only if it occurs in several packages.
         let mut packages = AHashMap::<&str, AHashSet<&str>>::new();
         for (name, field) in named.old.iter().chain(&named.new) {
             packages.entry(name).or_default().insert(field.package());
@@ -198,6 +198,7 @@ impl Comparison {
         for side in [Side::Old, Side::New] {
             let rows = &profiles[side].rows;
             builder.add_total(side, rows[ROOT].sizes());
+            // Maps a file's row in the profile to its row in the result. `ROOT` means no file.
             let mut file_rows = AHashMap::from([(ROOT, ROOT)]);
             for (name, field) in &named[side] {
                 let file = &rows[field.file];
@@ -209,8 +210,8 @@ impl Comparison {
             }
         }
         let mut changes = builder.finish(self.changes.measure);
-        // The name of a field includes the value of its split. If any split was full, a name that one
-        // side lacks may lie in its `(other)`.
+        // The name of a field includes the value of its split. If any split was full, a name that
+        // one side lacks may lie in its `(other)`.
         if self.changes.rows.iter().any(|row| row.may_be_in_other) {
             for row in changes.rows.iter_mut() {
                 row.may_be_in_other = row.sizes.old.is_present() != row.sizes.new.is_present();
@@ -226,8 +227,8 @@ impl fmt::Debug for Comparison {
     }
 }
 
-/// Adds what there is to say about one side, which the user calls `name`. Damage that an earlier
-/// run has reported is no fault of this one.
+/// Adds the remarks of one side, which the user calls `name`. If they are quoted from an earlier
+/// run, it only adds a warning about any damage, which does not count as damage in this run.
 fn add_remarks(remarks: &mut Remarks, side: &Profile, name: &str) {
     if !side.has_past_remarks {
         remarks.absorb(&side.remarks);
@@ -240,7 +241,7 @@ pub(super) fn past_damage(name: &str) -> Remark {
     format!("{name} is a report of damaged input, so its sizes may be too low").into()
 }
 
-/// Whether a side is empty and has no type, and so compares with anything.
+/// Whether a side is empty and has no type, and so can be compared with anything.
 fn is_blank(side: &Profile) -> bool {
     side.total_bytes() == 0 && side.root_type.is_none()
 }
@@ -268,7 +269,8 @@ impl SideFacts {
     }
 }
 
-/// An error unless the sides have one type and one method. It names the side that was read `first`.
+/// An error unless the sides have the same root type and were counted by the same `Method`. Its
+/// message speaks of the side that was read `first` as "it".
 fn require_comparable(sides: Sides<&Profile>, facts: Sides<&SideFacts>, first: Side) -> Result<()> {
     let own = sides[first];
     let other = sides[first.other()];
@@ -281,7 +283,7 @@ fn require_comparable(sides: Sides<&Profile>, facts: Sides<&SideFacts>, first: S
     facts[first].method.require_match(&facts[first.other()].method, "the other side")
 }
 
-/// An error unless two sides were read as the same type, so that their paths compare.
+/// An error unless two sides were read as the same type, so that their paths are comparable.
 pub(super) fn require_same_type(own: Option<&str>, other: Option<&str>) -> Result<()> {
     if own == other {
         return Ok(());
@@ -305,7 +307,7 @@ fn lists_any_file(profile: &Profile) -> bool {
     profile.lists_files && !profile.files.is_empty()
 }
 
-/// How both sides were compressed, if their compressed sizes compare.
+/// How both sides were compressed, or `None` if their compressed sizes are not comparable.
 fn common_cost(sides: Sides<&Profile>, facts: Sides<&SideFacts>) -> Option<CostBasis> {
     if is_blank(sides.old) {
         return sides.new.cost;
@@ -325,7 +327,7 @@ fn common_cost(sides: Sides<&Profile>, facts: Sides<&SideFacts>) -> Option<CostB
     if facts.new.is_same_for_any_cost_unit { Some(old) } else { None }
 }
 
-/// An error unless both sides have some of the `units` that `pattern` stands for.
+/// Returns `units`, or an error if the `per` pattern counts none on either side.
 fn require_units(
     units: Sides<Units>,
     pattern: &Pattern,

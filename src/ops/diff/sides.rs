@@ -1,4 +1,4 @@
-//! Reading the two sides of a diff alike.
+//! Reading the two sides of a diff in the same way, so that they are comparable.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -32,8 +32,8 @@ impl Profiler<'_> {
 }
 
 impl Run<'_> {
-    /// One side is read first, and decides how the other is read. That is the stored side if only
-    /// one is stored, and else the old one.
+    /// One side is read first, and decides how the other is read. If only one side is stored, it
+    /// comes first. Otherwise the old side does.
     fn diff(&self, old: &FileSet, new: &FileSet, per: Option<&Pattern>) -> Result<Comparison> {
         let files = Sides { old, new };
         let first = if self.is_stored(new) && !self.is_stored(old) { Side::New } else { Side::Old };
@@ -48,16 +48,16 @@ impl Run<'_> {
             }
             _ => second_run.read_side(second_files),
         };
-        // Only reading a folder shows that it holds saved profiles, which need no schema.
+        // Saved profiles need no schema. For a folder of them, that is known only once it is read.
         let needs_no_schema = self.is_stored(second_files)
             || second_profile.as_ref().is_ok_and(|side| side.is_stored);
         if !needs_no_schema && let Some(name) = self.missing_type(&first_profile.outline) {
             return Err(schema_is_missing(&name).within(files[first].name()));
         }
         let second_profile = second_profile?;
-        let has_type_of_first =
+        let took_type_from_first =
             self.options.leaves_type_open() && !second_run.options.leaves_type_open();
-        if has_type_of_first {
+        if took_type_from_first {
             require_fit(&second_profile, second_files)?;
         }
         let profiles =
@@ -98,8 +98,8 @@ impl Run<'_> {
         Ok(stored)
     }
 
-    /// The run that reads `files` as the `other` side was read, as far as the options leave that
-    /// open.
+    /// A run that reads `files` in the way that the `other` side was read. Options that the user
+    /// has set are kept.
     fn reading_like(&self, files: &FileSet, other: &Profile) -> Self {
         let mut run = self.clone();
         if self.is_stored(files) || other.total_bytes() == 0 {
@@ -113,19 +113,19 @@ impl Run<'_> {
             }
         }
         run.likely_type = other.root_type().map(str::to_owned);
-        let is_open = self.options.leaves_type_open();
+        let may_choose_type = self.options.leaves_type_open();
         let is_one_file_each = files.single_kind().is_some() && other.files.len() <= 1;
-        if is_open && is_one_file_each && !other.is_mixed() {
+        if may_choose_type && is_one_file_each && !other.is_mixed() {
             run.options.root_type = run.likely_type.clone();
             run.options.raw = run.likely_type.is_none();
-        } else if is_open && other.is_stored {
+        } else if may_choose_type && other.is_stored {
             run.stored_types = Some(Arc::new(StoredTypes::of(other, self.schema)));
         }
         run
     }
 }
 
-/// An error if both sides have compressed sizes, but those do not compare.
+/// An error if both sides have compressed sizes, but they are not comparable.
 fn require_common_cost(comparison: &Comparison) -> Result<()> {
     let Sides { old, new } = comparison.outlines().map(|side| side.cost);
     if let (None, Some(old), Some(new)) = (comparison.cost, old, new) {
@@ -146,7 +146,7 @@ fn schema_is_missing(type_name: &str) -> Error {
     ])
 }
 
-/// An error if `files`, which were read as the type of the other side, look like another.
+/// An error if `files`, which were read as the type of the other side, fit another type better.
 fn require_fit(profile: &Profile, files: &FileSet) -> Result<()> {
     let (Some(root), Some(better)) = (profile.root_type(), &profile.better_root_type) else {
         return Ok(());
@@ -158,6 +158,7 @@ fn require_fit(profile: &Profile, files: &FileSet) -> Result<()> {
     Err(Error::usage(remark![message, Setting::RootType]))
 }
 
+/// An error if `stored` is a report that was saved with only some of its rows.
 pub(in crate::ops) fn require_whole(stored: &Profile) -> Result<()> {
     if !stored.is_partial {
         return Ok(());

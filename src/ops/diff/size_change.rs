@@ -18,7 +18,7 @@ pub struct SizeChange {
 }
 
 impl SizeChange {
-    /// Those of `sizes` that differ, largest change first and equal ones by name.
+    /// The entries of `sizes` that changed, largest change first, and ties by name.
     pub(crate) fn ranked(sizes: BTreeMap<String, Sides<Option<u64>>>) -> Vec<Self> {
         let mut changes = Vec::new();
         for (name, bytes) in sizes {
@@ -29,7 +29,7 @@ impl SizeChange {
         changes
     }
 
-    /// What orders changes: the largest come first, and what has not changed comes last.
+    /// The sort key: the largest changes come first, and unchanged items last.
     pub(crate) fn rank(&self) -> impl Ord {
         (Reverse(self.bytes_or_zero().distance()), !self.is_change(), &self.name)
     }

@@ -1,6 +1,6 @@
 //! An occurrence that may be listed, and how it gets its path and its label.
 //!
-//! Its label is its own name, or else that of the nearest named message around it.
+//! Its label is its own name, or else the name of the nearest enclosing message that has one.
 
 use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
@@ -16,7 +16,7 @@ use crate::schema::{Kind, Scalar};
 
 pub struct Candidate {
     pub rank: Rank,
-    /// The hash of its payload if values are sought, and otherwise 0.
+    /// The hash of its payload in a search for repeated values, and otherwise 0.
     pub hash: u64,
     pub group: Group,
     pub ancestry: Arc<Ancestry>,
@@ -29,18 +29,18 @@ pub struct Candidate {
 pub struct Rank {
     pub bytes: Reverse<u64>,
     pub place: Place,
-    /// Tells apart the occurrences in one compressed record, which share a place.
+    /// Its number in input order. It breaks ties in a compressed record, where offsets are equal.
     pub serial: u64,
 }
 
-/// An occurrence and the messages around it.
+/// An occurrence, linked to the chain of messages that enclose it.
 pub struct Ancestry {
     parent: Option<Arc<Ancestry>>,
     pub node: NodeId,
     /// How often its field has occurred before in its parent. For a root message, it is the number
     /// of records before it.
     pub index: u64,
-    /// The line of a root message.
+    /// The line number of a root message that was read from a line of text.
     line: Option<u64>,
     /// A message's name may come after the candidates in it, so it is set late.
     name: OnceLock<Name>,
@@ -68,8 +68,8 @@ impl Ancestry {
         std::iter::successors(Some(self), |ancestry| ancestry.parent.as_deref())
     }
 
-    /// The nearest name from the occurrence outwards, and whose name it is. A map's value goes by its
-    /// key, whatever its own name.
+    /// The first name found from the occurrence outwards, and the occurrence that has it. A map's
+    /// value is labelled by its key, even if the value has a name.
     fn nearest_name(&self, named: &NamedTally) -> Option<(&Self, &Name)> {
         for ancestry in self.outwards() {
             if let Some(parent) = &ancestry.parent
@@ -89,8 +89,8 @@ impl Ancestry {
         self.nearest_name(named).map(|(_, name)| name.text.to_string())
     }
 
-    /// A second label, for an occurrence whose label is only some short text. It is the next
-    /// different name further out, unless that is the root message's.
+    /// A second label, for an occurrence whose label is just some short string and not a real name.
+    /// It is the next different name further out, unless that name is the root message's.
     fn outer_label(&self, named: &NamedTally) -> Option<String> {
         let (labelled, label) = self.nearest_name(named)?;
         if label.source != NameSource::ShortText {
@@ -102,7 +102,7 @@ impl Ancestry {
             if named.paths[outer.node].depth == 0 {
                 return None;
             }
-            // A short string may be the label of its own message.
+            // A short string may also name the message that holds it, so skip equal names.
             if name.text != label.text {
                 return Some(name.text.to_string());
             }
@@ -124,7 +124,8 @@ impl Ancestry {
         if let Some(key) = self.name.get() {
             return Some(key.text.to_string());
         }
-        // A writer may leave out a key that is empty or 0. Eight zero bytes read as 0 in any width.
+        // A writer may omit a key (field 1) that is empty or 0. Eight zero bytes decode as 0 in
+        // every numeric type.
         let definitions = &paths.plan.definitions;
         let key_field = definitions[paths[self.node].message?].field(1)?;
         let is_string = key_field.kind == Kind::Scalar(Scalar::String);
@@ -132,8 +133,8 @@ impl Ancestry {
         Some(plan::show(definitions, key_field, zero)?.into_owned())
     }
 
-    /// A path such as `items[499].name`. An index locates an occurrence, so the values of splits are
-    /// left out.
+    /// A path such as `items[499].name`. An index locates an occurrence, so the values of splits
+    /// are left out.
     fn path(&self, named: &NamedTally, entries: Entries) -> String {
         if self.parent.is_none() && named.paths[self.node].depth == 0 {
             return format!("[{}]", self.index);
@@ -202,7 +203,7 @@ impl Candidate {
         self.rank.bytes.0
     }
 
-    /// `offsets_in` has an element for each input.
+    /// This candidate as an entry of the list. `offsets_in` has an element for each input.
     pub fn outlier(&self, named: &NamedTally, offsets_in: &[OffsetIn]) -> Outlier {
         let place = self.rank.place;
         let row = named.row_of(self.ancestry.node);

@@ -1,9 +1,9 @@
 //! Which occurrences may be listed, and which of them may push each other off the list.
 //!
 //! Whether a guess is a message, what an unknown field is called and whether a value keeps its row
-//! are known only after the walk. An occurrence may push another out only if it is sure to be
-//! listed whenever that one is. So paths that match or fail together form a group, and each group
-//! keeps its own largest occurrences.
+//! are known only after the walk. Occurrence A may push B off the list only if A is sure to match
+//! whenever B does. So paths that match or fail together form a group, and each group keeps its own
+//! largest occurrences.
 
 use crate::base::path::Label;
 use crate::base::pattern::{MatchProgress, Pattern};
@@ -22,8 +22,8 @@ pub enum Group {
 impl Group {
     /// The paths that are sure to match.
     pub const CERTAIN: Self = Self::Beneath(NodeId::ROOT);
-    /// The unknown fields that the end of the input cuts. Such a field is listed only if it turns out
-    /// to be a message. The root is no field, so this value is free for them.
+    /// The unknown fields that are truncated by the end of the input. Such a field is listed only
+    /// if it turns out to be a message. `At(ROOT)` has no other use, since the root is not a field.
     pub const CUT_GUESSES: Self = Self::At(NodeId::ROOT);
 
     /// A number for the group, below twice the number of nodes.
@@ -38,7 +38,8 @@ impl Group {
 /// Finds the group of each path of one tally.
 pub struct Groups {
     pub pattern: Pattern,
-    /// Whether only the strings and bytes of the schema are sought.
+    /// Whether this is a search for repeated values, which takes only known string and bytes
+    /// fields.
     pub seeks_values: bool,
     by_node: Vec<PathMatch>,
 }
@@ -50,7 +51,7 @@ struct PathMatch {
     depends_on: NodeId,
 }
 
-/// How far a path has come through the pattern, at best and at worst.
+/// How much of the pattern a path has matched, in the best and in the worst case.
 #[derive(Clone, Copy)]
 struct ProgressBounds {
     possible: MatchProgress,
@@ -74,7 +75,7 @@ impl Groups {
             self.by_node.push(self.match_of(paths, new_node));
         }
         let PathMatch { progress, depends_on } = self.by_node[node.index()];
-        // Root messages are listed for the root's own pattern, and for no other.
+        // The pattern for the root lists only root messages, and other patterns list none.
         let is_root = paths[node].depth == 0;
         let is_sought =
             if self.seeks_values { paths.is_text(node) } else { is_root == self.pattern.is_root() };
@@ -114,17 +115,19 @@ impl Groups {
             Step::Field(_)
                 if is_unknown(paths, node) && paths[node].embedded_schema().is_some() =>
             {
-                // No pattern names the empty label, so only wildcards take it.
+                // Only a wildcard matches the empty label, and so is sure to match any name.
                 let certain = step(&Label::Field("".into())).certain;
                 ProgressBounds { possible: pattern.step_any_field(above.possible), certain }
             }
-            // A part has a row only if there are several. Its type may have one beneath its file's.
+            // A part gets a row only if there are several parts. A file's row may also get a row
+            // for its type beneath it. Neither is certain yet.
             Step::Part(part) => {
                 let own = step(&paths.label_of(node)).possible;
                 let with_type = pattern.step(own, &Label::Value(part.type_label()), None);
                 ProgressBounds { possible: own.union(with_type), certain: above.certain }
             }
-            // An id gets its name after the walk, and that may be any value.
+            // This value is an id, which is replaced after the walk by a name that could be
+            // anything.
             Step::Value(_) if paths.split_at(parent).is_some_and(|split| split.holds_ids()) => {
                 ProgressBounds {
                     possible: pattern.step_any_value(above.possible),

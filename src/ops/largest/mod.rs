@@ -34,18 +34,18 @@ use crate::input::Wrapper;
 use crate::input::framing::{Framer, LineSource};
 use crate::profile::{Content, NamedTally, OffsetIn, Outlier};
 
-/// The most candidates that are kept for all groups together, unless more are to be listed.
+/// The most candidates that are kept for all groups together, unless `limit` is higher.
 const MAX_CANDIDATES: usize = 50_000;
 /// Repeats are sought among this many of the largest values.
 const COMPARED_VALUES: usize = 4096;
-/// Fewer candidates than this are not worth pruning again.
+/// After the first pruning, no other happens until there are at least this many candidates.
 const LEAST_TO_PRUNE: usize = 1024;
 
 pub struct Largest {
     groups: Groups,
     /// How many occurrences are to be listed.
     limit: usize,
-    /// What the offsets of each input are counted in. The last input is the one being read.
+    /// For each input so far, what its offsets refer to, such as the file or the decompressed data.
     offsets_in: Vec<OffsetIn>,
     /// The input itself, and then its open messages.
     open: Vec<OpenMessage>,
@@ -53,7 +53,8 @@ pub struct Largest {
     candidates_seen: u64,
     /// The number of candidates at which those that cannot be listed are next dropped.
     next_pruning: usize,
-    /// The best rank that was dropped for lack of room. The list stops there, or it could have a gap.
+    /// The best rank that was dropped because of `MAX_CANDIDATES`. The list stops before this rank,
+    /// since an occurrence could be missing after it.
     best_dropped: Option<Rank>,
 }
 
@@ -63,7 +64,7 @@ struct OpenMessage {
     ancestry: Option<Arc<Ancestry>>,
     /// How often each of its fields has occurred.
     counts: AHashMap<FieldKey, u64>,
-    /// The records of the input so far. A message has none.
+    /// The number of records so far, if this is the input itself. For a message it stays 0.
     records: u64,
     name: Option<Name>,
 }
@@ -127,7 +128,7 @@ impl Largest {
         largest
     }
 
-    /// The values that repeat. Those whose copies take most come first.
+    /// The values that repeat. Those with the most bytes in copies come first.
     pub fn repeats(mut self, named: &NamedTally) -> Vec<RepeatedValue> {
         self.prune();
         repeats::repeated_values(&self.candidates, named, &self.offsets_in)
@@ -137,6 +138,7 @@ impl Largest {
     pub fn finish(mut self, named: &mut NamedTally) {
         self.prune();
         let pattern = &self.groups.pattern;
+        // How much of the pattern each row's path matches. A parent comes before its children.
         let mut progress = vec![pattern.start()];
         for row in &named.profile.rows[1..] {
             progress.push(pattern.step(progress[row.parent], &row.label, row.number()));
@@ -166,8 +168,10 @@ impl Largest {
                 break;
             }
             let Some(row) = named.row_of(candidate.ancestry.node) else { continue };
+            // A truncated field that did not turn out to be a message is damage.
             let is_damage = candidate.is_cut && named.profile.rows[row].content == Content::Opaque;
             if is_match[row] && !is_damage {
+                // Add its size to the nearest listed message that encloses it.
                 let mut addresses = candidate.ancestry.outwards().map(std::ptr::from_ref);
                 if let Some(&outer) = addresses.find_map(|address| index_by_address.get(&address)) {
                     largest[outer].listed_bytes_within += candidate.bytes();
@@ -202,6 +206,7 @@ impl Largest {
         self.candidates.sort_unstable_by_key(|candidate| candidate.rank);
         let mut counts = AHashMap::from([(Group::CERTAIN, 0)]);
         self.candidates.retain(|candidate| {
+            // After `limit` certain matches, nothing of a worse rank can be listed.
             let is_list_full = counts[&Group::CERTAIN] >= self.limit;
             let in_group = counts.entry(candidate.group).or_default();
             *in_group += 1;
@@ -219,7 +224,7 @@ impl Largest {
     }
 }
 
-/// What the offsets of an input are counted in, once these `wrappers` have been taken off it.
+/// What the offsets of an input refer to, once these `wrappers` (outermost first) are removed.
 fn offset_in(framer: Framer, wrappers: &[Wrapper]) -> OffsetIn {
     if framer.line_source == LineSource::MessageList {
         return OffsetIn::List;

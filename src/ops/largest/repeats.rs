@@ -9,10 +9,10 @@ use super::candidate::Candidate;
 use crate::profile::{NamedTally, OffsetIn, Outlier};
 use crate::schema::Field;
 
-/// This many places of one value are kept.
+/// This many occurrences of one value are kept.
 const MAX_PLACES: usize = 3;
 
-/// One value of a field, and the first places at which one root message has it.
+/// One value of a field, and its first occurrences within one root message.
 #[derive(Debug, Clone)]
 pub struct RepeatedValue {
     pub field: Arc<Field>,
@@ -24,7 +24,7 @@ fn repeated_bytes(copies: &[&Candidate]) -> u64 {
     copies[0].bytes() * (copies.len() as u64 - 1)
 }
 
-/// The values that repeat among the ranked `candidates`. Those whose copies take most come first.
+/// The values that repeat among the ranked `candidates`, with the most bytes in copies first.
 pub fn repeated_values(
     candidates: &[Candidate],
     named: &NamedTally,

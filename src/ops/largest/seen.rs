@@ -1,5 +1,5 @@
-//! What a thread has found in one batch of fields. The open message is the one that those lie in, which
-//! is too large for a batch, or else the input itself.
+//! What a thread has found in one batch of fields. Here, the open message is the message that
+//! directly contains the batch, or the input itself if the batch is one of records.
 
 use super::names::Name;
 use crate::count::plan::Paths;
@@ -15,7 +15,7 @@ pub struct SeenCandidates {
     pub counts: Vec<(FieldKey, u64)>,
     /// The number of records that have ended.
     pub records: u64,
-    /// The name that these fields give the open message.
+    /// The name of the open message, if one of these fields or the dialect gives it one.
     pub name: Option<Name>,
 }
 
@@ -23,7 +23,7 @@ pub struct SeenCandidate {
     /// Its index in [`SeenCandidates::links`].
     pub link: usize,
     pub extent: Extent,
-    /// The hash of its payload if values are sought, and otherwise 0.
+    /// The hash of its payload in a search for repeated values, and otherwise 0.
     pub hash: u64,
 }
 
@@ -43,22 +43,22 @@ impl Extent {
 
 /// A candidate, or a message around one: one link in the chain that leads up to the open message.
 pub struct Link {
-    /// The index in [`SeenCandidates::links`] of the message around it, unless that is the open message.
+    /// The index of its parent in [`SeenCandidates::links`], or `None` for the open message.
     pub parent: Option<usize>,
     pub node: NodeId,
-    /// How often its field has occurred before in that message, within this run of fields. For a
-    /// root message, it is the number of records before it in this run.
+    /// How often its field has occurred before in its parent, within this batch. For a root
+    /// message, it is the number of records before it in this batch.
     pub index: u64,
-    /// The line of a root message.
+    /// The line number of a root message that was read from a line of text.
     pub line: Option<u64>,
     pub name: Option<Name>,
 }
 
-/// The occurrences in a message that have the same key are counted together, to give each its index.
-/// Unlike a node, a key is the same on every thread.
+/// Identifies a field within a message, for numbering its occurrences, as in `items[499]`. Unlike a
+/// `NodeId`, it is the same on every thread.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum FieldKey {
-    /// A field of the schema by its number, be it packed or not.
+    /// A field of the schema by its number, whether it is packed or not.
     Known(u32),
     /// An unknown field by its tag.
     Unknown(u32),

@@ -21,19 +21,20 @@ pub struct CandidateWatcher {
     by_node: Vec<NodeState>,
     /// The threshold of each group, by its index.
     thresholds: Vec<Threshold>,
-    /// The open message and those entered in it. Levels past `depth` are kept for their buffers.
+    /// A stack: the open message, then the entered messages up to index `depth`. Later elements are
+    /// kept only to reuse their buffers.
     levels: Vec<EnteredMessage>,
     depth: usize,
     /// Each message that is entered gets the next serial.
     last_serial: u64,
     /// The `counted_at` of each field of the open message that has occurred since `take_seen`.
     fields_of_open_message: Vec<NodeId>,
-    /// The start and the hash of a leaf that is too large for a batch.
+    /// The first bytes and the hash of a leaf that is too large for a batch.
     streamed_start: Vec<u8>,
     streamed_hash: Xxh3Default,
     /// What a dialect's tracker has found for this piece, such as the names of its events.
     answers: Option<Arc<Answers>>,
-    /// The number and the id of the line that is being walked. The id is empty if there is none.
+    /// The number of the line of text that is being walked, and the id that begins it (or empty).
     line: Option<u64>,
     line_id: Vec<u8>,
     seen: SeenCandidates,
@@ -47,16 +48,17 @@ struct NodeState {
     is_root: bool,
     /// Whether its occurrences need their indexes: it may be listed, or may hold something that is.
     needs_index: bool,
-    /// The node that counts the occurrences of this field, in all its encodings and split values.
+    /// A field has a node for each wire type and split value. This is the one whose state counts
+    /// the occurrences of them all.
     counted_at: NodeId,
     /// The serial of the message in which the field last occurred, and how often it did there.
     last_message: u64,
     occurrences: u64,
 }
 
-/// A size that `limit` occurrences of a group have reached, so that no later one of that size can
-/// be listed. Each time that `limit` more have passed it, it rises to the least of those. That takes
-/// far less memory than keeping their sizes.
+/// A size that `limit` occurrences of a group have reached, so that no later occurrence of at most
+/// this size can be listed. After every `limit` larger occurrences, it rises to the smallest of
+/// them. That takes far less memory than keeping the `limit` largest sizes.
 #[derive(Clone, Copy, Default)]
 struct Threshold {
     bytes: u64,
@@ -86,7 +88,7 @@ struct EnteredMessage {
     /// The best field so far that names the message. Its payload is `name`.
     naming_field: Option<NamingField>,
     name: Vec<u8>,
-    /// A link is made only when a candidate needs it.
+    /// Its index in `seen.links`. A link is made only when a candidate needs it.
     link: Option<usize>,
 }
 
@@ -119,6 +121,7 @@ impl CandidateWatcher {
             limit,
             by_node: Vec::new(),
             thresholds: Vec::new(),
+            // Serials begin at 1, since a `last_message` of 0 means that a field has not occurred.
             levels: vec![EnteredMessage { serial: 1, ..EnteredMessage::default() }],
             depth: 0,
             last_serial: 1,
@@ -162,8 +165,8 @@ impl CandidateWatcher {
         self.thresholds.resize(2 * self.by_node.len(), Threshold::default());
     }
 
-    /// The index of this occurrence of `node` in the innermost message. A root message has that of
-    /// its record, whatever its type.
+    /// Counts an occurrence of `node`, and returns its index in the innermost message. The index of
+    /// a root message is its record's, whatever its type.
     #[inline]
     fn next_index(&mut self, paths: &Paths, node: NodeId) -> u64 {
         if node.index() >= self.by_node.len() {
@@ -184,21 +187,22 @@ impl CandidateWatcher {
         index
     }
 
-    /// Whether `occurrence` may be among the largest. If so, it counts towards its group's threshold.
+    /// Whether `occurrence` may be among the largest. If so, it counts toward its group's
+    /// threshold.
     #[inline]
     fn admit(&mut self, occurrence: &Occurrence) -> bool {
         let Some(group) = self.by_node[occurrence.node.index()].group else { return false };
         let bytes = Extent::of(occurrence).bytes;
-        let of_certain = self.thresholds[Group::CERTAIN.index()].bytes;
-        let of_group = &mut self.thresholds[group as usize];
-        let threshold = of_certain.max(of_group.bytes);
-        // The earlier occurrence wins a tie. Only a record's framing, which has no header, can be
-        // seen after fields that it lies before.
+        let certain_bytes = self.thresholds[Group::CERTAIN.index()].bytes;
+        let group_threshold = &mut self.thresholds[group as usize];
+        let threshold = certain_bytes.max(group_threshold.bytes);
+        // The earlier occurrence wins a tie, and that is normally the one seen first. The exception
+        // is a record's framing, which has no header: it may be seen after fields that follow it.
         let loses_tie = bytes == threshold && occurrence.header > 0;
         if bytes < threshold || loses_tie {
             return false;
         }
-        of_group.count_larger(bytes, self.limit);
+        group_threshold.count_larger(bytes, self.limit);
         true
     }
 
@@ -259,9 +263,9 @@ impl CandidateWatcher {
         self.seen.candidates.push(SeenCandidate { link, extent: Extent::of(occurrence), hash });
     }
 
-    /// Whether `node` is a string that is labelled by its own first bytes. A `name` or a `key` is
-    /// not, since it labels its message already. Nor is a value whose repeats are sought, since
-    /// only the messages around its copies tell them apart.
+    /// Whether `node` is a string that is labelled by its own first bytes. A `name` or `key` field
+    /// is not, since it labels its message already. In a search for repeated values no string is,
+    /// since all copies would get the same label.
     fn is_labelled_by_start(&self, paths: &Paths, node: NodeId) -> bool {
         let is_name = matches!(self.by_node[node.index()].name_source, Some(NameSource::Field(_)));
         is_string(paths, node) && !is_name && !self.groups.seeks_values
@@ -329,7 +333,7 @@ impl Watcher for CandidateWatcher {
         self.depth -= 1;
     }
 
-    /// Nothing in a message is larger than it, so one that is under the threshold holds no candidate.
+    /// Nothing in a message is larger than it, so a message under the threshold holds no candidate.
     #[inline]
     fn skips_up_to(&self) -> usize {
         let Some(threshold) = self.thresholds.get(Group::CERTAIN.index()) else { return 0 };
@@ -339,6 +343,7 @@ impl Watcher for CandidateWatcher {
     fn skip(&mut self, paths: &Paths, node: NodeId, count: u64) {
         self.next_index(paths, node);
         let counted_at = self.by_node[node.index()].counted_at;
+        // `next_index` has counted the first of them.
         self.by_node[counted_at.index()].occurrences += count - 1;
     }
 
@@ -383,8 +388,8 @@ impl Watcher for CandidateWatcher {
         if self.depth > 0 { 0 } else { size_of_val(&self.seen.links[..]) }
     }
 
-    /// A message's name may come after the candidates in it, so they are handed over only between
-    /// the fields of the open message.
+    /// It returns `None` while a message is entered, since that message's name may still come after
+    /// the candidates in it.
     fn take_seen(&mut self, paths: &Paths) -> Option<SeenCandidates> {
         let has_news = !self.fields_of_open_message.is_empty()
             || self.seen.name.is_some()

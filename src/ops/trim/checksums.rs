@@ -15,7 +15,8 @@ pub struct ChecksumVerifier {
     /// The index of the current input, and the offset in it.
     position: Place,
     record_offset: u64,
-    /// The CRC of the current record's message so far. There is none if a part of it was inflated.
+    /// The CRC of the current record's message so far. It is `None` if the message holds compressed
+    /// packets, since a listener gets their inflated bytes and not the stored ones.
     crc: Option<u32>,
     mismatches: u64,
     first_mismatches: Vec<Place>,

@@ -1,4 +1,4 @@
-//! The first pass of a trim, which decides what goes.
+//! The first pass of a trim, which decides what is dropped.
 
 use std::sync::Arc;
 
@@ -28,8 +28,8 @@ pub struct Choice {
 }
 
 impl Choice {
-    /// Reads `files` once, and sets `run` up to read them in the same way again. If the result is
-    /// to be written, it is an error if it cannot be one file, or if a match may stay in it unseen.
+    /// Reads `files` once, and sets `run` up to read them in the same way again. A trim that writes
+    /// fails here if the result cannot be one file, or if unseen bytes in it may hold a match.
     pub fn new(run: &mut Run, files: &FileSet, request: &TrimRequest) -> Result<Self> {
         // A report may give a large value in `(other)` a row of its own. No node of the tally
         // counts that row, so a later pass could not find its fields to drop them.
@@ -38,7 +38,7 @@ impl Choice {
         let writes = request.output.is_some();
         let walk = first_pass(run, files, writes)?;
         let has_opened_fields = walk.tally.findings.has_opened_fields;
-        // The tally and its rows can be had only while the profile is being built.
+        // The tally and the row of each node are available only while the profile is being built.
         let mut tally = Tally::default();
         let mut row_of_node = Vec::new();
         let mut coverages = Vec::new();
@@ -77,18 +77,19 @@ fn first_pass(run: &Run, files: &FileSet, writes: bool) -> Result<FinishedWalk> 
     Ok(walk)
 }
 
-/// Withdraws the warning about each full split that has nothing in `(other)`. That happens in a
-/// trim, since it still tests each value past the limit against its patterns.
+/// Withdraws the warning about each full split that has nothing in `(other)`. That can happen in a
+/// trim, which still tests each value past the limit against its patterns.
 fn forget_harmless_overflow(tally: &mut Tally) {
     let mut full_splits = std::mem::take(&mut tally.findings.full_splits);
     full_splits.retain(|&split| tally.find(split, &Step::Value(OTHER.into())).is_some());
     tally.findings.full_splits = full_splits;
 }
 
-/// An error if no one file could hold the result in the form that the input has.
+/// An error if the result cannot be written as one file in the form of the input.
+/// `has_opened_fields` says whether a bytes field was decompressed or taken out of an envelope.
 fn require_writable(profile: &Profile, has_opened_fields: bool) -> Result<()> {
-    // In OTLP's JSON, the names of the fields tell traces from logs. A trim writes binary, in which
-    // nothing would.
+    // In OTLP's JSON, the names of the fields tell traces from logs. A trim writes binary, which
+    // has no names.
     let needs_json = |name: &str| Dialect::of_root(name).is_some_and(Dialect::mixes_root_types);
     let mut roots = profile.rows.iter().filter(|row| row.is_root_message());
     let cause = if has_opened_fields {
@@ -111,9 +112,10 @@ fn require_writable(profile: &Profile, has_opened_fields: bool) -> Result<()> {
     Err(Error::usage(cause))
 }
 
-/// Deals with the unseen bytes that would stay, although they may hold a match. Values that list
-/// several names get a warning, and damage is added to `summary`. Any other such bytes are an error
-/// if the result is to be written, and otherwise get a warning. It returns the warnings.
+/// Handles the unseen bytes that would stay although they may hold a match, and returns the
+/// warnings. A value that lists several names, such as the category `ipc,toplevel`, gets a warning.
+/// Damage is added to `summary`. Other unseen bytes are an error if the result is to be written. If
+/// nothing is written, they and the damage get a warning.
 fn judge_unseen(
     profile: &Profile,
     matches: &Matches,

@@ -25,7 +25,7 @@ pub struct Decision {
     pub is_match: bool,
 }
 
-/// The decisions by the nodes of one later pass.
+/// The `Decision` for each node of one later pass.
 pub struct DropLookup<'a> {
     dropped: &'a DroppedPaths,
     /// For each node of this pass, its node in the first pass, if that had one.

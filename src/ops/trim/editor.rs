@@ -34,9 +34,9 @@ pub enum Packing {
     AsStored,
 }
 
-/// How the length of a kept message comes to be written.
+/// How the new length prefix of a kept message is written.
 enum Length {
-    /// It has none: it is a group, or the whole input.
+    /// It has no length prefix: it is a group, or it extends to the end of the input.
     Absent,
     /// The message is held, and its header of this many bytes is rewritten at its end.
     Held(usize),
@@ -48,7 +48,7 @@ enum Length {
 
 struct KeptMessage {
     length: Length,
-    /// The size of the result when its payload began.
+    /// The value of `Editor::size` when its payload began.
     start: u64,
 }
 
@@ -57,7 +57,7 @@ struct OpenWrapper {
     unwrapping: &'static Unwrapping,
     /// Its bytes, without the payloads of its compressed fields.
     outer_bytes: Vec<u8>,
-    /// The codec to compress its content with. There is none if that stays inflated.
+    /// The codec to compress its content with, or `None` if the content stays inflated.
     codec: Option<CodecId>,
     /// Where its content begins in the buffer.
     start: usize,
@@ -75,7 +75,7 @@ pub struct Editor<'a> {
     knows_lengths: bool,
     /// The index of the next large message to begin.
     next_large: usize,
-    /// The prefix of the current record, until it is written.
+    /// The framing before the current record's message, such as its length, until it is written.
     prefix: Vec<u8>,
     /// The codec to compress the next root message or wrapper with.
     next_codec: Option<CodecId>,
@@ -84,13 +84,13 @@ pub struct Editor<'a> {
     wrapper: Option<OpenWrapper>,
     /// The kept messages that have begun and not ended, from the root inwards.
     open: Vec<KeptMessage>,
-    /// How many of those are held. An open wrapper counts as one too.
+    /// How many of the `open` messages are held. An open wrapper counts as one too.
     held_messages: usize,
     /// How many dropped messages have begun and not ended.
     dropped_messages: usize,
-    /// The edited bytes that the sink has not had yet.
+    /// The edited bytes that have not been passed to the sink yet.
     buffer: Vec<u8>,
-    /// The size of the edited messages before `buffer`.
+    /// The size of the edited messages that have been passed to the sink, without their framing.
     flushed: u64,
     failure: Option<Error>,
 }
@@ -148,7 +148,8 @@ impl<'a> Editor<'a> {
         self.buffer.clear();
     }
 
-    /// How to write the length of a message with this `header`, which declares `old_bytes`.
+    /// Decides how to write the length of a message whose `header` declares `old_bytes`, and counts
+    /// the message as held or large. Everything inside a held message is held too.
     fn plan_length(&mut self, header: &[u8], old_bytes: u64) -> Length {
         if old_bytes <= MAX_HELD_BYTES || self.held_messages > 0 {
             self.held_messages += 1;
@@ -206,14 +207,15 @@ impl<'a> Editor<'a> {
     fn leave(&mut self) {
         match self.pop() {
             Some((Length::Held(header_bytes), bytes)) => {
-                let end = self.buffer.len() - bytes as usize;
-                let header = &self.buffer[end - header_bytes..end];
+                let header_end = self.buffer.len() - bytes as usize;
+                let header_range = header_end - header_bytes..header_end;
+                let header = &self.buffer[header_range.clone()];
                 if wire::header(header).is_ok_and(|old| old.payload != bytes) {
-                    self.buffer.splice(end - header_bytes..end, with_length(header, bytes));
+                    self.buffer.splice(header_range, with_length(header, bytes));
                 }
             }
-            // The old header has gone out already, but the lengths of the messages around it must
-            // count the new one, which may be shorter.
+            // The first editor has emitted the old header. The lengths of the enclosing messages
+            // must count the new header, which may be shorter, so this corrects the size.
             Some((Length::Large { old_header, .. }, bytes)) if !self.knows_lengths => {
                 self.flush();
                 self.flushed -= old_header.len() as u64;
@@ -306,7 +308,7 @@ impl<'a> Editor<'a> {
         self.sink.end_message();
     }
 
-    /// Takes a mark that comes while no root message is open.
+    /// Handles a mark that comes while no root message is open.
     fn between_messages(&mut self, role: ByteRole, bytes: &[u8]) {
         if role == ByteRole::Begin {
             return self.begin_root();
@@ -343,6 +345,7 @@ impl<'a> Editor<'a> {
     }
 }
 
+/// A copy of `header` whose length prefix says `length`.
 fn with_length(header: &[u8], length: u64) -> Vec<u8> {
     let mut header = header.to_vec();
     wire::replace_last_varint(&mut header, length);

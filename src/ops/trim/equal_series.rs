@@ -11,7 +11,7 @@ use crate::count::probe::{ByteRole, Listener, Mark, with_their_bytes};
 use crate::input::framing::Framer;
 use crate::ops::message_copy::{MessageCopy, metrics_at};
 
-/// The root message that is being heard, as it is and as the trim leaves it.
+/// Copies of the current root message, before and after the trim.
 struct OpenRoot {
     metrics: &'static Metrics,
     whole: MessageCopy,

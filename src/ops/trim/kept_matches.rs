@@ -10,8 +10,8 @@ use crate::profile::{RowId, Sizes};
 
 pub struct KeptMatches<'a> {
     matches: &'a Matches,
-    /// What has stayed of the matches of each pattern. The counts are only of the matches in
-    /// packets that did not shrink at all.
+    /// For each pattern, the matched bytes that have stayed. A match adds to `count` only if its
+    /// packet did not shrink at all.
     pub kept: Vec<Sizes>,
     /// The rows of the dropped messages that have been entered and not left.
     open: Vec<RowId>,
@@ -42,12 +42,12 @@ impl<'a> KeptMatches<'a> {
         let Some(row) = decision.row else { return };
         self.matched_bytes += u64::from(mark.length);
         let begins_field = matches!(mark.role, ByteRole::Enter | ByteRole::Leaf);
-        let outer = self.open.last().copied();
+        let parent = self.open.last().copied();
         for (sizes, is_dropped) in self.matched.iter_mut().zip(&self.matches.is_dropped_by) {
             if is_dropped[row] {
-                let is_in_match = outer.is_some_and(|outer| is_dropped[outer]);
+                let is_nested_in_match = parent.is_some_and(|parent| is_dropped[parent]);
                 sizes.bytes += u64::from(mark.length);
-                sizes.count += u64::from(begins_field && !is_in_match);
+                sizes.count += u64::from(begins_field && !is_nested_in_match);
             }
         }
         if mark.role == ByteRole::Enter {

@@ -19,7 +19,8 @@ pub struct Matches {
     pub is_match: Vec<bool>,
     /// For each pattern and row, whether that pattern drops the row.
     pub is_dropped_by: Vec<Vec<bool>>,
-    /// The path of a match that is a whole root message, as `["DE"]` is. Only its fields can go.
+    /// The path of a match that is a whole root message, as `["DE"]` is. A trim can drop only its
+    /// fields.
     pub whole_message: Option<String>,
 }
 
@@ -29,21 +30,21 @@ fn is_needed(field: &Field) -> bool {
     needed.any(|name| field.is_called(name) || *field.owner == **name)
 }
 
-/// For each row, what its dialect says about models, if the row lies in a model such as ONNX's. The
-/// model need not be the root message.
+/// For each row, the model format that it lies in, such as ONNX, if any. The model need not be the
+/// root message.
 fn models_around(profile: &Profile) -> Vec<Option<&'static Models>> {
     let rows = &profile.rows;
     let mut around = vec![None; rows.len()];
     for id in rows.ids() {
         let parent = rows[id].parent;
-        // The parent of a value is the same field, and not the message that holds the field.
+        // The parent of a split's value is the same field, not the message that holds the field.
         if around[parent].is_some() || rows[id].is_value() {
             around[id] = around[parent];
             continue;
         }
-        let is_of_parent = |prefix: &&str| rows[parent].type_name.starts_with(prefix);
+        let matches_parent = |prefix: &&str| rows[parent].type_name.starts_with(prefix);
         let mut formats = dialect::ALL.iter().flat_map(|dialect| &dialect.models);
-        around[id] = formats.find(|models| models.type_prefixes.iter().any(is_of_parent));
+        around[id] = formats.find(|models| models.type_prefixes.iter().any(matches_parent));
     }
     around
 }
@@ -77,6 +78,7 @@ impl Matches {
         let rows = &profile.rows;
         let mut is_dropped = vec![false; rows.len()];
         let mut sizes = Sizes::default();
+        // Rows are in depth-first order, so `top..end` is the subtree of a matched row.
         for id in coverage.matched.iter().flat_map(|&top| top..rows[top].end) {
             let row = &rows[id];
             if is_dropped[row.parent] {
@@ -106,7 +108,7 @@ impl Matches {
         (0..self.is_match.len()).filter(|&id| self.is_match[id])
     }
 
-    /// The name of a field that the patterns drop or cut into, although the rest of the input needs it.
+    /// The name of a field that the rest of the input needs, but that is dropped in whole or part.
     pub fn needed_field(&self, profile: &Profile) -> Option<String> {
         let field = self
             .needed_at_a_match(profile)
@@ -115,8 +117,9 @@ impl Matches {
         Some(format!("{}.{}", short_name(&field.owner), field.name))
     }
 
-    /// Why a model may not work without the matches, if they are more than whole spare fields. Each
-    /// pattern that does harm has a path named, so that a harmless loss hides no worse one.
+    /// Why a model may not work without the matches, unless they are all whole `spare_fields`. The
+    /// text names one path for each harmful pattern, so that one pattern's loss cannot hide
+    /// another's.
     pub fn objection_for_models(&self, profile: &Profile) -> Option<String> {
         let rows = &profile.rows;
         let mut losses = Vec::new();
@@ -150,7 +153,8 @@ impl Matches {
         ))
     }
 
-    /// A required field that is matched, or a needed field that is or holds a match.
+    /// A matched field that the schema marks `required`, or a needed field that is or holds a
+    /// match.
     fn needed_at_a_match<'p>(&self, profile: &'p Profile) -> Option<&'p Field> {
         let rows = &profile.rows;
         // For each row so far, the outermost needed field on its path. The root has none.

@@ -1,5 +1,5 @@
-//! The listeners that show each packet of a trace to its dialect. One pass surveys the packets, and
-//! each later pass has them mended.
+//! The listeners that show each packet of a trace to its dialect. One pass surveys what the packets
+//! need from each other. In each later pass, the dialect's mender rewrites them.
 
 use super::dropped_paths::DroppedPaths;
 use super::kept_matches::KeptMatches;
@@ -14,7 +14,7 @@ pub struct PacketSurvey<'a> {
     packets: Packets<'a>,
     mending: &'static Mending,
     survey: Box<dyn TrimSurvey>,
-    /// For each input that has ended: its mender, or why what stays could not keep its meaning.
+    /// For each input that has ended: its mender, or why the trim would change its meaning.
     pub results: Vec<Result<Box<dyn Mender>, String>>,
 }
 
@@ -47,7 +47,7 @@ impl Listener for PacketSurvey<'_> {
     }
 }
 
-/// Passes each packet on as one leaf, as its mender has left it. All other bytes pass unchanged.
+/// Passes each packet on as one leaf, as rewritten by the mender. All other bytes pass unchanged.
 pub struct MendedPackets<'a, L> {
     pub inner: L,
     pub kept_matches: KeptMatches<'a>,
@@ -104,7 +104,7 @@ impl<L: Listener> Listener for MendedPackets<'_, L> {
     }
 
     fn end_input(&mut self) {
-        // A packet that is cut short is not passed on, so none of its matches has stayed.
+        // A truncated packet is not passed on. `u64::MAX` says that all its matches have gone.
         self.kept_matches.end_packet(u64::MAX);
         self.packets.end_input();
         self.inner.end_input();

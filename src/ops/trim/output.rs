@@ -34,7 +34,7 @@ pub enum OutputWriter<'w> {
 }
 
 impl<'w> OutputWriter<'w> {
-    /// If `cost` is of the same codec as `compression`, the file gets its level.
+    /// If `cost` has the same codec as `compression`, its level is used in place of the default.
     pub fn new(
         out: &'w mut (dyn Write + Send),
         compression: Compression,

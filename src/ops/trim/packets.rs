@@ -10,11 +10,11 @@ use crate::count::tally::{NodeId, Step};
 /// A larger packet is not held, which bounds the memory.
 const MAX_PACKET_BYTES: u64 = 24 << 20;
 
-/// What the bytes of a mark have turned out to be.
+/// How the bytes of a mark relate to a packet.
 #[derive(PartialEq)]
 pub enum Taken {
     NoPacket,
-    /// They are of a packet that is too large to hold.
+    /// They belong to a packet that is too large to hold.
     TooLarge,
     /// They are held, and more of their packet will follow.
     Held,
@@ -30,7 +30,7 @@ pub struct Packets<'a> {
     is_packet: Vec<bool>,
     /// The number of messages that have been entered and not left, from the packet inwards.
     depth: usize,
-    /// Whether the last mark was a part of a leaf, which the next one goes on with.
+    /// Whether the last mark was a chunk of a large leaf, which the next mark continues.
     is_in_leaf: bool,
     is_too_large: bool,
     /// The length of the current packet so far.
@@ -111,8 +111,8 @@ impl<'a> Packets<'a> {
         Matched { bytes, starts: &self.match_starts }
     }
 
-    /// Ends a run of marks, whose bytes were `heard`. If a packet goes on in the next run, this
-    /// copies its part of them.
+    /// Ends a run of marks, whose bytes were `heard`. If a packet continues in the next run, its
+    /// bytes in `heard` are copied to `earlier_bytes`.
     pub fn end_run(&mut self, heard: &[u8]) {
         if self.is_in_packet() && !self.is_too_large {
             self.earlier_bytes.extend_from_slice(self.newest_part(heard));
@@ -133,7 +133,7 @@ impl<'a> Packets<'a> {
     }
 }
 
-/// Whether `node` is the field of a root trace's packets, or one of that field's values.
+/// Whether `node` is the packet field of a root trace, or a value of a split of that field.
 fn is_packet(paths: &Paths, node: NodeId) -> bool {
     let is_field = |&above: &NodeId| !matches!(paths.tally[above].step, Step::Value(_));
     if paths[node].depth == 1

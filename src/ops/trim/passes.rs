@@ -1,8 +1,8 @@
 //! The later passes of a trim, which survey the input, and then measure and write the result.
 //!
 //! The bytes go through a chain of listeners. `ClearedTables` empties the entries of tables that
-//! nothing uses any more. `MendedPackets` lets a trace's dialect repair each packet, so that what stays
-//! keeps its names and its times. Last, an `Editor` leaves out the dropped fields.
+//! nothing uses any more. `MendedPackets` lets a trace's dialect repair each packet, so that what
+//! stays keeps its names and its times. Last, an `Editor` leaves out the dropped fields.
 
 use super::dropped_paths::DroppedPaths;
 use super::editor::{self, Editor, Packing};
@@ -23,12 +23,12 @@ use crate::ops::message_copy::has_metrics;
 use crate::profile::{Profile, Row};
 use crate::run::{FinishedWalk, Options, Run};
 
-/// A trim whose paths are decided.
+/// A trim after its first pass, which has decided the paths to drop.
 pub struct Passes<'t, 's> {
     run: Run<'s>,
     files: &'t FileSet,
     dropped: DroppedPaths,
-    /// What the first pass has read. Each later one must read as much.
+    /// The bytes that the first pass read. If a later pass reads another amount, an input changed.
     input_bytes: u64,
     /// There is one for each input, or none if nothing is mended.
     menders: Vec<Box<dyn Mender>>,
@@ -41,7 +41,7 @@ impl<'t, 's> Passes<'t, 's> {
     }
 
     /// Finds out how to mend what the `patterns` leave. If the rest of the input cannot keep its
-    /// meaning, this returns why, and just the matches will go.
+    /// meaning, this returns the reason, and the matches will be dropped without mending.
     pub fn prepare(&mut self, profile: &Profile, patterns: &[Pattern]) -> Result<Option<String>> {
         let matches = &self.dropped.matches;
         let mut objections = Vec::from_iter(self.objection_to_numbered_key());
@@ -65,9 +65,9 @@ impl<'t, 's> Passes<'t, 's> {
         Ok(objection.map(|reason| format!("{reason}, so the rest of the trace may be misread")))
     }
 
-    /// A key of field numbers, such as `2.1`, turns off the detection of types, and with it all
-    /// that is known of what a trace, a model or a table needs. This objects if the input is one of
-    /// those.
+    /// Splitting by a key of field numbers, such as `2.1`, turns off type detection. The trim then
+    /// cannot tell what a trace, a model or a table needs. This detects the type without the key,
+    /// and objects if the format has any of those.
     fn objection_to_numbered_key(&self) -> Option<String> {
         let options = &self.run.options;
         let key_prevents_detection = options.leaves_type_open() && !options.detects_types();
@@ -113,7 +113,7 @@ impl<'t, 's> Passes<'t, 's> {
         Ok(None)
     }
 
-    /// Finds the entries of tables that go with the matches, and adds them to `summary`.
+    /// Finds the table entries to remove along with the matches, and adds them to `summary`.
     pub fn survey_tables(&mut self, profile: &Profile, summary: &mut Summary) -> Result<()> {
         if let Some(mut survey) = TableSurvey::new(profile, &self.dropped) {
             self.pass(&mut survey)?;
@@ -161,7 +161,7 @@ impl<'t, 's> Passes<'t, 's> {
         ClearedTables::new(&self.removals, mended)
     }
 
-    /// Returns the size of the result, raw and by each of the `codecs`. `profile` is that of the input.
+    /// Returns the size of the result, raw and with each of the `codecs`. `profile` is the input's.
     ///
     /// Compressed packets and records are measured as inflated, but are written compressed. So one
     /// editor measures, and another writes.
@@ -182,7 +182,7 @@ impl<'t, 's> Passes<'t, 's> {
         }
         let mut editors = (measuring, writing);
 
-        // This read measures the input, and finds the new lengths of large messages.
+        // This pass compresses the untrimmed input, and finds the new lengths of large messages.
         let mut costs_before = Vec::new();
         if !codecs.is_empty() || self.may_meet_large_messages(profile) {
             let meters = CostListener::new(self.run.meters(codecs), false);
@@ -193,7 +193,7 @@ impl<'t, 's> Passes<'t, 's> {
             editors = chain.inner.inner;
         }
 
-        // The last read measures the result, and writes it.
+        // The last pass measures the result, and writes it.
         let (measuring, writing) = editors;
         let measuring = measuring.again(Sink::new(self.run.meters(codecs), None))?;
         let writing = match (writing, writer) {

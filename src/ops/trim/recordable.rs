@@ -1,6 +1,7 @@
 //! Whether a trace could have been recorded without the matches, by a change to the config of its
 //! recording. A config can leave out a field, a kind of data, or events by their name, but not one
-//! thread or one window of time. Only for such a drop can the rest be shown to keep its meaning.
+//! thread or one window of time. The rest of a trace is known to keep its meaning only if a config
+//! could make the same drop.
 
 use super::matches::Matches;
 use crate::base::path::Label;
@@ -26,10 +27,10 @@ impl<'p> TracePackets<'p> {
         for (id, row) in profile.rows.iter().enumerate() {
             if let Some(field) = row.field()
                 && !row.is_value()
-                && let Some(Dialect { mending: Some(own), .. }) = Dialect::of_root(&field.owner)
-                && field.number == own.packet_field.number()
+                && let Some(Dialect { mending: Some(found), .. }) = Dialect::of_root(&field.owner)
+                && field.number == found.packet_field.number()
             {
-                mending = Some(own);
+                mending = Some(found);
                 packet_rows.push(id);
             }
         }
@@ -40,7 +41,8 @@ impl<'p> TracePackets<'p> {
         self.packet_rows.iter().all(|&id| matches.is_dropped[id])
     }
 
-    /// Whether a trace that lies in another message loses a part. Only root messages can be mended.
+    /// Whether a trace nested in another message is partly dropped. Only a root trace can be
+    /// mended.
     pub fn cuts_into_nested_trace(&self, matches: &Matches) -> bool {
         let rows = &self.profile.rows;
         self.packet_rows.iter().any(|&id| {
@@ -54,6 +56,7 @@ impl<'p> TracePackets<'p> {
     pub fn objection_to(&self, pattern: &Pattern) -> Option<String> {
         let rows = &self.profile.rows;
         for matched in rows.matches(pattern) {
+            // Skip a match outside all packets. `top..end` is the subtree of a packet row.
             if !self.packet_rows.iter().any(|&top| (top..rows[top].end).contains(&matched)) {
                 continue;
             }
@@ -80,9 +83,9 @@ impl<'p> TracePackets<'p> {
         None
     }
 
-    /// Words for what goes if a pattern asks for the `value` in the row `id`, such as "data by its
-    /// thread". The result is `None` if a config could leave that out. `is_event` says whether
-    /// whole events would go, and not just fields in them.
+    /// Describes what is dropped if a pattern selects the `value` in the row `id`, such as "data by
+    /// its thread". The result is `None` if a config could leave that out. `is_event` says whether
+    /// whole events would be dropped, and not just fields in them.
     fn unrecordable_part(&self, id: RowId, value: &str, is_event: bool) -> Option<String> {
         // The values that have no key are the types of an `Any`.
         let key = self.profile.key_of(id).unwrap_or("type");
@@ -100,13 +103,13 @@ impl<'p> TracePackets<'p> {
     }
 }
 
-/// Whether `pattern` asks for `value`, and does not merely pass through it.
+/// Whether `pattern` asks for `value`, and does not merely pass through its row.
 fn chooses(pattern: &Pattern, value: &str) -> bool {
     pattern.tokens().iter().any(|token| token.matches_value(value))
 }
 
-/// Whether `key` is one of `names`, apart from a regular expression after `~`, and from a package
-/// before a name such as `TrackEvent.name`.
+/// Whether `key` is one of `names`. It ignores a `~regex` suffix, and a package before a name such
+/// as `TrackEvent.name`.
 fn is_one_of(key: &str, names: &[&str]) -> bool {
     let (key, _) = key.split_once('~').unwrap_or((key, ""));
     let is_field_with_package =

@@ -13,19 +13,21 @@ use crate::base::wire;
 use crate::count::dialect::{Addressing, Table};
 use crate::schema::{Definitions, MessageId, Root};
 
-/// What a field has to do with the table that has this index.
+/// Whether a field holds the entries of a table or refers to them, with the table's index.
 #[derive(Clone, Copy)]
 enum Role {
     Entry(usize),
     Reference(usize),
 }
 
-/// The tables of one root type, with the built-in schema that has them. A user's schema is not
-/// asked, since a field that only it knows could refer to a table.
+/// The tables of one root type, with the built-in schema that has them. The user's schema is not
+/// used. A field that only the user's schema defines could refer to a table, so it must count as
+/// unknown.
 pub struct TableSchema {
     pub tables: &'static [Table],
     definitions: Arc<Definitions>,
     root: MessageId,
+    /// The role of each field, by its message type and field number.
     roles: AHashMap<(MessageId, u32), Role>,
 }
 
@@ -65,15 +67,15 @@ pub struct Entry {
 /// What a trim means for an entry.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
-    /// Nothing that goes has used it.
+    /// No dropped field or removed entry referred to it.
     Untouched,
     /// A pattern drops it, but not the message that holds its table.
     DroppedByPattern,
-    /// Only what goes has used it.
+    /// Only dropped fields or removed entries referred to it, so it can be removed.
     Unused,
-    /// Both what goes and what stays use it.
+    /// It loses a reference, but is still needed.
     Shared,
-    /// What goes has used it, and what stays might.
+    /// It would be `Unused`, but unknown or damaged bytes that stay might refer to it.
     InDoubt,
 }
 
@@ -89,7 +91,7 @@ struct Reference {
 
 /// Where a field or a message lies in the root message.
 #[derive(Clone, Copy)]
-struct Place {
+struct Location {
     offset: usize,
     depth: usize,
     /// The entry that it is or lies in, if any.
@@ -103,15 +105,15 @@ struct Reader<'r> {
     entries: Vec<Entry>,
     /// The number of entries in each table so far.
     entry_counts: Vec<u64>,
-    /// For the index of a table and a key in it, the index in `entries`.
+    /// Maps a table's index and an entry's index or id in that table to an index in `entries`.
     entry_by_key: AHashMap<(usize, u64), usize>,
     references: AHashSet<Reference>,
     /// Whether bytes stay that are unknown or damaged, and so could refer to any entry.
     is_in_doubt: bool,
 }
 
-/// The entries of the tables of a root `message`, in order. The ranges of it that are `dropped` are
-/// in order too.
+/// The entries of the tables of a root `message`, in order. `dropped` has the byte ranges of the
+/// message that patterns drop, and must be sorted.
 pub fn entries(schema: &TableSchema, message: &[u8], dropped: &[Range<usize>]) -> Vec<Entry> {
     let mut reader = Reader {
         schema,
@@ -122,7 +124,7 @@ pub fn entries(schema: &TableSchema, message: &[u8], dropped: &[Range<usize>]) -
         references: AHashSet::new(),
         is_in_doubt: false,
     };
-    let top = Place { offset: 0, depth: 0, entry: None, is_dropped: false };
+    let top = Location { offset: 0, depth: 0, entry: None, is_dropped: false };
     reader.read_message(schema.root, message, top);
     reader.entries_with_outcomes()
 }
@@ -133,25 +135,25 @@ impl Reader<'_> {
         self.dropped.get(next).is_some_and(|range| range.contains(&offset))
     }
 
-    fn read_message(&mut self, type_id: MessageId, message: &[u8], place: Place) {
+    fn read_message(&mut self, type_id: MessageId, message: &[u8], location: Location) {
         /// This bounds the recursion. Only the values of OTLP's attributes can nest, and real ones
         /// come nowhere near it.
         const MAX_DEPTH: usize = 200;
         let schema = self.schema;
-        let mut offset = place.offset;
+        let mut offset = location.offset;
         for field in wire::fields(message) {
-            let is_dropped = place.is_dropped || self.is_dropped(offset);
-            let mut here = Place { offset, depth: place.depth + 1, is_dropped, ..place };
+            let is_dropped = location.is_dropped || self.is_dropped(offset);
+            let mut here = Location { offset, depth: location.depth + 1, is_dropped, ..location };
             match schema.definitions.field_for(Some(type_id), field.tag) {
-                Some(known) if place.depth < MAX_DEPTH && !field.tag.starts_group() => {
+                Some(known) if location.depth < MAX_DEPTH && !field.tag.starts_group() => {
                     let role = schema.roles.get(&(type_id, known.number)).copied();
                     if let Some(Role::Entry(table)) = role {
-                        here.entry = Some(self.add_entry(table, &field, here, place));
+                        here.entry = Some(self.add_entry(table, &field, here, location));
                     }
                     if let Some(Role::Reference(table)) = role {
                         // The payload of a single integer reads as a packed run of one.
                         for key in wire::varints(field.payload) {
-                            let from = place.entry;
+                            let from = location.entry;
                             self.references.insert(Reference { from, table, key, is_dropped });
                         }
                     }
@@ -165,18 +167,18 @@ impl Reader<'_> {
             offset += field.bytes;
         }
         // The fields end early if the message is damaged.
-        if offset < place.offset + message.len() && !place.is_dropped {
+        if offset < location.offset + message.len() && !location.is_dropped {
             self.is_in_doubt = true;
         }
     }
 
-    /// Adds the entry that lies at `place`, in the message at `outer`, and returns its index.
+    /// Adds the entry that lies at `location`, in the message at `outer`, and returns its index.
     fn add_entry(
         &mut self,
         table: usize,
         field: &wire::Field,
-        place: Place,
-        outer: Place,
+        location: Location,
+        outer: Location,
     ) -> usize {
         let position = self.entry_counts[table];
         self.entry_counts[table] += 1;
@@ -188,22 +190,22 @@ impl Reader<'_> {
                 ids.last().and_then(|id| id.varint()).unwrap_or(0)
             }
         };
-        let is_dropped_alone = place.is_dropped && !outer.is_dropped;
+        let is_dropped_alone = location.is_dropped && !outer.is_dropped;
         let index = self.entries.len();
         self.entry_by_key.entry((table, key)).or_insert(index);
         self.entries.push(Entry {
             table,
-            range: place.offset..place.offset + field.bytes,
+            range: location.offset..location.offset + field.bytes,
             tag: field.tag,
-            depth: place.depth,
+            depth: location.depth,
             outcome: if is_dropped_alone { Outcome::DroppedByPattern } else { Outcome::Untouched },
             always_stays: position == 0 && self.schema.tables[table].keeps_first,
-            is_dropped: place.is_dropped,
+            is_dropped: location.is_dropped,
         });
         index
     }
 
-    /// Each reference that leads to an entry, with that entry.
+    /// Each reference whose target exists, with the target's index in `entries`.
     fn links(&self) -> impl Iterator<Item = (&Reference, usize)> {
         self.references.iter().filter_map(|reference| {
             let &entry = self.entry_by_key.get(&(reference.table, reference.key))?;
@@ -212,8 +214,8 @@ impl Reader<'_> {
     }
 
     /// For each entry, whether a chain of references that stay leads to it. A chain may begin
-    /// outside the tables, at an entry that always stays, or at one that nothing used before, since
-    /// a trim leaves those alone.
+    /// outside the tables, at an entry that always stays, or at an entry that was already unused,
+    /// since a trim keeps such entries.
     fn still_used(&self) -> Vec<bool> {
         let mut was_used = vec![false; self.entries.len()];
         let mut targets_of = vec![Vec::new(); self.entries.len()];
@@ -236,6 +238,7 @@ impl Reader<'_> {
         let mut is_used = vec![false; self.entries.len()];
         while let Some(index) = pending.pop() {
             is_used[index] = true;
+            // `append` empties the list, so a cycle of references is followed only once.
             pending.append(&mut targets_of[index]);
         }
         is_used

@@ -15,9 +15,9 @@ pub struct TrimRequest<'w> {
     /// compressed are compressed again.
     pub output: Option<&'w mut (dyn Write + Send)>,
     /// How to compress all that is written: with gzip, with zstd, as one Snappy block, or not at
-    /// all. By default nothing is compressed, but for a Prometheus request that came in Snappy.
+    /// all. By default nothing is compressed, except for a Prometheus request that came in Snappy.
     pub compression: Compression,
-    /// Whether to write all the same if the input is damaged, or if the rest would change its
-    /// meaning. A trace then loses the matches, and nothing in it is mended.
+    /// Whether to write even if the input is damaged, or if the rest would change its meaning. A
+    /// trace then loses the matches, and nothing in it is mended.
     pub is_lenient: bool,
 }

@@ -1,4 +1,5 @@
-//! Where trimmed bytes go: to the meters, and to a writer with the checksums or text of their framing.
+//! Where trimmed bytes go: to the meters and to a writer. It recomputes TFRecord checksums, and
+//! encodes the lines of a text dump again.
 
 use std::io::{self, Write};
 
@@ -52,7 +53,7 @@ impl<'a> Sink<'a> {
         }
     }
 
-    /// Writes what is no message, such as trailers or a line that cannot be decoded.
+    /// Writes bytes that are not a message, such as trailers or a line that cannot be decoded.
     pub fn write_other(&mut self, bytes: &[u8]) {
         self.write(bytes);
         if self.framer.notation.is_some() && self.line.is_none() && !bytes.is_empty() {
@@ -60,6 +61,7 @@ impl<'a> Sink<'a> {
         }
     }
 
+    /// Writes what follows a record's message: its new checksum, or else the `old` bytes.
     pub fn write_suffix(&mut self, old: &[u8]) {
         match self.checksum.take() {
             Some(crc) => self.write(&framing::stored_checksum(crc)),

@@ -1,4 +1,4 @@
-//! What has really gone in a trim, and what has stayed although the patterns asked for it.
+//! What a trim has removed, and what it has kept although the patterns asked to drop it.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use crate::profile::Sizes;
 
 #[derive(Debug, Default)]
 pub struct Summary {
-    /// What has gone of the matches of each pattern. Patterns that overlap each count the overlap.
+    /// What was removed for each pattern. Bytes that several patterns match count in each.
     pub dropped: Vec<Portion>,
     /// The entries of tables that only those matches used.
     pub also_dropped: Vec<Portion>,
@@ -16,7 +16,8 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Moves what has been `kept` of the matches of each pattern out of what was dropped.
+    /// Moves the matches that a mender kept from `self.dropped` to `self.kept`. `kept` has an
+    /// element for each pattern.
     pub(super) fn move_to_kept(&mut self, kept: &[Sizes]) {
         for (dropped, kept) in self.dropped.iter_mut().zip(kept) {
             if kept.bytes == 0 {
@@ -29,7 +30,7 @@ impl Summary {
         }
     }
 
-    /// The warning that tables keep entries which only the matches are known to use.
+    /// The warning that some table entries stay, although only the matches are known to use them.
     pub(super) fn warning_about_tables(&self) -> Option<String> {
         let mut first_reason = None;
         let mut bytes = 0;

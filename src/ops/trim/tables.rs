@@ -19,15 +19,15 @@ use crate::input::framing::Framer;
 use crate::profile::Profile;
 use crate::schema::short_name;
 
-/// An entry that goes.
+/// A table entry to remove.
 pub struct Removal {
-    /// Where it lies in the stream of all inputs.
+    /// Its byte range in the listener's stream, which runs on through all inputs.
     range: Range<u64>,
-    /// The tag of the empty entry that holds its place, if later ones are known by their index.
+    /// The tag of an empty entry to write in its place, so that later entries keep their indexes.
     placeholder: Option<Tag>,
 }
 
-/// A message with tables that is being heard. It may be a root message, or lie in another.
+/// A message with tables whose end has not come yet. It may be a root message, or lie in another.
 struct OpenMessage {
     schema: Arc<TableSchema>,
     /// Its position in the stream.
@@ -51,7 +51,7 @@ pub struct TableSurvey<'a> {
     depth: usize,
     open: Vec<OpenMessage>,
     removals: Vec<Removal>,
-    /// For each table: what has gone, under `None`, and what has stayed for each reason.
+    /// Totals by table and by the reason for staying. The removed entries have the reason `None`.
     sums: BTreeMap<(&'static str, Option<Why>), Portion>,
 }
 
@@ -81,7 +81,8 @@ impl<'a> TableSurvey<'a> {
         })
     }
 
-    /// The entries that go, in order. It adds those, and the ones that stay, to `summary`.
+    /// Returns the entries to remove, in order, and adds the removed and the kept ones to
+    /// `summary`.
     pub fn finish(mut self, summary: &mut Summary) -> Vec<Removal> {
         for ((_, why), portion) in self.sums {
             match why {
@@ -90,7 +91,7 @@ impl<'a> TableSurvey<'a> {
             }
         }
         // The entries of a message are found at its end, and so after those of messages within it.
-        // An entry that lies within another that goes needs no removal of its own.
+        // An entry within another removed entry needs no removal of its own.
         self.removals.sort_by_key(|removal| removal.range.start);
         self.removals.dedup_by(|inner, outer| inner.range.start < outer.range.end);
         self.removals
@@ -139,7 +140,7 @@ impl<'a> TableSurvey<'a> {
         let mut bytes = message.bytes_left_in(&entry.range);
         let why_kept = match entry.outcome {
             Outcome::Untouched => return,
-            // A pattern drops all strings or none, so none is left that must keep its index.
+            // A pattern drops all of a table's strings or none, so no index needs a placeholder.
             Outcome::DroppedByPattern if table.holds_strings => return,
             Outcome::DroppedByPattern => {
                 self.removals.push(Removal { range, placeholder });
@@ -222,7 +223,7 @@ fn empty_entry(tag: Option<Tag>) -> Vec<u8> {
     bytes
 }
 
-/// The listener that passes the stream on without the entries that go.
+/// The listener that passes the stream on without the removed entries.
 pub struct ClearedTables<'a, L> {
     pub inner: L,
     /// The removals that have not begun yet.

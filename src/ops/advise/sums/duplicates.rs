@@ -1,8 +1,9 @@
 //! How many of a field's bytes repeat a value that it has had before in the same root message.
 //!
-//! Hashes of distinct values are kept until the table is full, and so far the count is exact.
-//! From then on it holds a sample, in which a value's chance is in proportion to its length.
-//! That estimates the distinct bytes, and the rest of the field's bytes are repeats.
+//! The hash of each distinct value is kept until the table is full, and until then the count is
+//! exact. After that the table holds a random sample, in which a value's probability is in
+//! proportion to its length. The sample estimates the distinct bytes, and the rest of the field's
+//! bytes are repeats.
 
 use ahash::{AHashMap, RandomState};
 
@@ -17,7 +18,7 @@ pub struct Duplicates {
     /// The sampled values, by a hash of each with its field and its root message.
     sample: AHashMap<u64, SampledValue>,
     capacity: usize,
-    /// The chance, for each byte of its length, that a value is in the sample.
+    /// A value is in the sample with the probability `rate * length`, capped at 1.
     rate: f64,
     fields: Vec<FieldBytes>,
 }
@@ -35,7 +36,7 @@ impl SampledValue {
         (rate * f64::from(self.length)).min(1.0)
     }
 
-    /// The `key` serves as the random number, so the sample has all copies of a value or none.
+    /// The hash `key` serves as the random number, so all copies of a value are sampled or none.
     fn is_sampled(self, key: u64, rate: f64) -> bool {
         const BITS: u32 = f64::MANTISSA_DIGITS;
         let fraction = (key >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64;
@@ -50,8 +51,8 @@ struct FieldBytes {
     repeated: u64,
 }
 
-/// The distinct bytes of a field. The sums are integers, so that the order of the table does not
-/// change them.
+/// The estimated distinct bytes of a field. The sums are integers, since sums of floats would
+/// depend on the order of the hash table.
 #[derive(Clone, Copy, Default)]
 struct Estimate {
     bytes: u64,
@@ -65,6 +66,7 @@ impl Default for Duplicates {
 }
 
 impl Duplicates {
+    /// Adds a value. `field` is an index, and `message` the serial number of the root message.
     pub fn add(&mut self, field: u32, message: u64, hash: u64, length: u64) {
         if self.fields.len() <= field as usize {
             self.fields.resize(field as usize + 1, FieldBytes::default());
@@ -92,11 +94,12 @@ impl Duplicates {
         self.sample.extend(kept);
     }
 
-    /// The bytes of repeats, for each field in turn.
+    /// The bytes of repeats, by the index of the field.
     pub fn repeated_bytes(&self) -> Vec<u64> {
         let mut distinct = vec![Estimate::default(); self.fields.len()];
         for value in self.sample.values() {
             let chance = value.chance(self.rate);
+            // A value with a chance of 1 in n stands for n values (a Horvitz-Thompson estimate).
             let weight = f64::from(value.length) / chance;
             let estimate = &mut distinct[value.field as usize];
             estimate.bytes += weight.round() as u64;
@@ -105,7 +108,8 @@ impl Duplicates {
         let mut by_field = Vec::new();
         for (sums, distinct) in self.fields.iter().zip(distinct) {
             let estimate = sums.bytes.saturating_sub(distinct.bytes);
-            // A value that is missing from the sample shows no variance, so allow for one.
+            // Unsampled values add nothing to `variance`, so allow for the bytes that one sampled
+            // value stands for, `1 / rate`.
             let error = (distinct.variance as f64).sqrt() + 1.0 / self.rate;
             let is_trusted = self.rate < 1.0 && estimate as f64 > SIGNIFICANT * error;
             by_field.push(if is_trusted { estimate.max(sums.repeated) } else { sums.repeated });

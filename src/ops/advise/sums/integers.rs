@@ -1,4 +1,4 @@
-//! What varints would take as another type.
+//! The size that varints would have as a zigzag or fixed-width type.
 
 use crate::base::wire::{varint_len, zigzag};
 use crate::schema::Scalar;
@@ -12,11 +12,11 @@ pub fn fixed_width(scalar: Scalar) -> Option<u64> {
     }
 }
 
-/// The varints in the payload of one occurrence, which may arrive in pieces.
+/// The varints in the payload of one occurrence, which may arrive in several chunks.
 #[derive(Default)]
 pub struct Integers {
     pub count: u64,
-    /// What they would take in zigzag encoding.
+    /// Their total size in zigzag encoding.
     pub zigzag_bytes: u64,
     /// The varint that is being read: its value so far, and how many bits that has.
     value: u64,

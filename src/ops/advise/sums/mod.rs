@@ -26,7 +26,8 @@ pub const LAST_SHORT_NUMBER: u32 = 15;
 pub struct FieldSums {
     pub field: Arc<Field>,
     pub is_map_entry: bool,
-    /// The short numbers that its message has not used, reserved or been seen with.
+    /// The numbers up to 15 that its message neither defines nor reserves, and that the input does
+    /// not use in that message.
     pub free_numbers: Vec<u32>,
     pub savings: Savings,
     /// The bytes of the values that repeat an earlier one of the field, in the same root message.
@@ -36,13 +37,12 @@ pub struct FieldSums {
 /// Gathers what the watcher of each thread has seen.
 #[derive(Default)]
 pub struct Collector {
-    /// It sums the messages that are too large for a batch, which no thread sees whole. It also
-    /// gives each field the index by which `duplicates` knows it.
+    /// Counts the messages that are too large for a batch, which no thread sees whole. It also
+    /// assigns the field indexes that `duplicates` uses.
     own_watcher: FieldWatcher,
-    /// The sums that the threads have handed back, and those of the lists in large messages.
+    /// The sums from the threads' watchers, and the savings from packing the `open_lists`.
     savings: AHashMap<FieldKey, Savings>,
-    /// For each message that is open because it is too large for a batch, outermost first: the
-    /// repeated numbers that lie directly in it.
+    /// For each open message, outermost first: its repeated numeric fields so far.
     open_lists: Vec<AHashMap<FieldKey, NumberList>>,
     duplicates: Duplicates,
     /// The number of root messages that have begun.
@@ -62,7 +62,8 @@ impl Collector {
     }
 
     pub fn finish(mut self, paths: &Paths) -> Vec<FieldSums> {
-        // This gives `own_watcher` an entry for the fields that only the threads have seen too.
+        // The loop is over the fields of `own_watcher`, so add those that only the threads have
+        // seen.
         self.own_watcher.add_new_nodes(paths);
         let unknown_fields = unknown_fields(paths);
         let repeated_bytes = self.duplicates.repeated_bytes();
@@ -83,7 +84,7 @@ impl Collector {
     }
 }
 
-/// The short numbers that the input has in known messages, although the schema lacks them.
+/// The fields with numbers up to 15 that occur in a known message type which does not define them.
 fn unknown_fields(paths: &Paths) -> AHashSet<FieldKey> {
     let mut fields = AHashSet::new();
     for node in paths.tally.ids_from(1).filter(|&node| !paths[node].is_known) {

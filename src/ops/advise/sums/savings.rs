@@ -12,8 +12,8 @@ pub struct FieldKey {
     pub number: u32,
 }
 
-/// The bytes that each edit would save, which are negative where it would cost. They are the
-/// field's own, without the effect on the lengths of the messages around it.
+/// The bytes that each edit would save, which are negative if it would add bytes. The effect on the
+/// length prefixes of the enclosing messages is not included.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Savings {
     pub by_packing: i64,
@@ -65,7 +65,7 @@ impl AddAssign for Variety {
     }
 }
 
-/// The occurrences of one repeated number in one message. Packed, they would share one header.
+/// The occurrences of one repeated numeric field in one message. Packed, they share one header.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct NumberList {
     pub header_bytes: u64,

@@ -1,8 +1,8 @@
-//! One thread's sums for the advice: what each field would take if it were written otherwise.
+//! One thread's sums for the advice: the size that each field would have in other encodings.
 //!
-//! Packing is judged for a whole list, which is all occurrences of one repeated number in one
-//! message. The open message is the one that the whole batch lies in. Its lists may go on in other
-//! batches, so they are handed to the collector unfinished.
+//! Packing is judged for a whole list, which is all occurrences of one repeated numeric field in
+//! one message. The open message is the message that contains the whole batch. Its lists may go on
+//! in other batches, so they are handed to the collector unfinished.
 
 use ahash::AHashMap;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
@@ -15,14 +15,14 @@ use crate::count::probe::{Occurrence, Watcher};
 use crate::count::tally::{NodeId, Step};
 use crate::schema::{Field, Kind, MessageId, Scalar};
 
-/// Messages are told apart by serial numbers. This is the open one's, and all others are higher.
+/// Each entered message gets a serial number, from 1. The open message has this one.
 const OPEN_MESSAGE: u64 = 0;
 
 /// What a thread cannot sum by itself, since it depends on the order of the input.
 #[derive(Default)]
 pub struct SeenValues {
     pub values: Vec<SeenValue>,
-    /// The repeated numbers that lie directly in the open message.
+    /// The unfinished lists of the open message's own fields.
     pub lists: Vec<(FieldKey, NumberList)>,
 }
 
@@ -36,14 +36,14 @@ pub enum SeenValue {
 /// What is measured at one node.
 #[derive(Clone, Copy, Default)]
 struct NodeRule {
-    /// An index into [`FieldWatcher::fields`], or `None` for whatever is no field of the schema.
+    /// An index into [`FieldWatcher::fields`], or `None` for a node that is not a known field.
     field: Option<u32>,
     payload: PayloadKind,
     /// Whether the field holds no message.
     is_leaf: bool,
     /// The number of tags in an occurrence, which is 2 for a group.
     tags: u8,
-    /// For a repeated number, an index into [`FieldWatcher::lists`].
+    /// For a repeated numeric field, an index into [`FieldWatcher::lists`].
     list: Option<u32>,
 }
 
@@ -55,7 +55,7 @@ enum PayloadKind {
     Text,
 }
 
-/// The list of one repeated number, in the message in which it last occurred.
+/// The list of one repeated numeric field, in the message in which the field last occurred.
 struct OpenList {
     numbers: NumberList,
     /// An index into [`FieldWatcher::fields`].
@@ -71,18 +71,19 @@ pub struct FieldWatcher {
     field_indexes: AHashMap<FieldKey, u32>,
     rules_by_node: Vec<NodeRule>,
     lists: Vec<OpenList>,
-    /// These are indexes into `lists`.
+    /// Indexes into `lists`, of the lists that `take_seen` must hand to the collector.
     lists_of_open_message: Vec<u32>,
-    /// The serials of the messages that the walk is in, beneath the open one.
+    /// The serials of the messages in the batch that have been entered and not yet left.
     entered: Vec<u64>,
     last_serial: u64,
-    /// What has been fed of a leaf that is too large for a batch.
+    /// The varints and the hash so far of a leaf that is too large for a batch.
     streamed_integers: Integers,
     streamed_hash: Xxh3Default,
     values: Vec<SeenValue>,
 }
 
-/// The bytes of `occurrence` after its tag, if it had the shortest prefix and a payload of this size.
+/// The size that `occurrence` would have without its tag, given `payload_bytes` and the shortest
+/// length prefix.
 #[inline(always)]
 fn shortest_size(occurrence: &Occurrence, payload_bytes: u64) -> i64 {
     let prefix_bytes = if occurrence.prefix > 0 { varint_len(payload_bytes) } else { 0 };
@@ -122,7 +123,7 @@ impl FieldWatcher {
             {
                 self.rule_for_field(paths, node, message, field)
             } else if let Step::Value(_) = paths.tally[node].step {
-                // The value of a split stands for the field above it.
+                // The node of a split's value counts as its parent, the field that is split.
                 self.rules_by_node[parent.index()]
             } else {
                 NodeRule::default()
@@ -216,6 +217,7 @@ impl FieldWatcher {
         }
         let (_, savings) = &mut self.fields[field as usize];
         let tag_bytes = occurrence.header - occurrence.prefix;
+        // A short tag takes one byte, so `rule.tags` is also the size of the short tags.
         savings.by_short_tag += tag_bytes as i64 - i64::from(rule.tags);
         let shortest = shortest_size(occurrence, occurrence.payload);
         savings.by_minimal_lengths += (occurrence.prefix + occurrence.payload) as i64 - shortest;
@@ -234,6 +236,7 @@ impl FieldWatcher {
             PayloadKind::Integers(scalar) => {
                 let mut integers = Integers::default();
                 let may_gain_by_zigzag = matches!(scalar, Scalar::Int32 | Scalar::Int64);
+                // With no length prefix, this is one unpacked varint. Only zigzag needs its value.
                 if occurrence.prefix == 0 && !may_gain_by_zigzag {
                     integers = Integers::single(occurrence.payload);
                 } else if let Some(payload) = payload {
