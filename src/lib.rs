@@ -114,12 +114,12 @@ pub mod test_hooks;
 
 pub use crate::base::compression::Compression;
 pub use crate::base::error::{Error, ErrorKind};
-pub use crate::base::like_warnings::fold_warnings;
 pub use crate::base::memory::{guard_memory, require_memory};
 pub use crate::base::name_glob::NameGlob;
 pub use crate::base::pattern::Pattern;
 pub use crate::base::remark::{Damage, Remark, Remarks};
 pub use crate::base::setting::{Setting, Wording};
+pub use crate::base::similar_warnings::fold_warnings;
 pub use crate::base::text::printable;
 pub use crate::count::cost::{Cost, CostUnit};
 pub use crate::count::plan::{KeyWord, named_keys};

@@ -4,7 +4,7 @@
 pub mod as_text;
 pub mod compression;
 pub mod error;
-pub mod like_warnings;
+pub mod interner;
 pub mod locking;
 pub mod memory;
 pub mod name_glob;
@@ -15,7 +15,7 @@ pub mod placement;
 pub mod prefetch;
 pub mod remark;
 pub mod setting;
-pub mod shared;
+pub mod similar_warnings;
 pub mod text;
 pub mod waiting;
 pub mod wire;

@@ -10,7 +10,8 @@ use super::error::{Error, Result};
 /// A glob over the names of files, read as in a `.gitignore`.
 ///
 /// `*` stays within a folder, and `**` crosses any number. A glob that matches a folder covers all
-/// in it. One without a slash matches at any depth, and `./name` or `/name` only at the top.
+/// in it. One without a slash matches at any depth, and `./name` or `/name` only at the top. Unlike
+/// in git, a slash at the end is ignored.
 #[derive(Debug, Clone)]
 pub struct NameGlob {
     text: String,
@@ -28,7 +29,7 @@ impl FromStr for NameGlob {
         if !text.contains('/') {
             return Ok(Self { is_at_any_depth: true, ..glob });
         }
-        // A glob is stored as its text, which needs a slash to be read in the same way again.
+        // `./a` has lost its prefix above. It gets it back, or its saved text would match at any depth.
         if !glob.text.contains('/') {
             return Ok(Self { text: format!("./{}", glob.text), ..glob });
         }

@@ -307,7 +307,7 @@ impl<'a> Fields<'a> {
     /// For use after the iterator has ended. If it stopped at a truncated field whose header can be
     /// read, returns that field's tag and the part of its payload that is present.
     #[inline(always)]
-    pub fn cut_field(&self) -> Option<(Tag, &'a [u8])> {
+    pub fn truncated_field(&self) -> Option<(Tag, &'a [u8])> {
         if self.0.is_empty() {
             return None;
         }

@@ -8,13 +8,13 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
 
 use super::dump::Notation;
-use super::{Encoding, Stored, read_pieces};
+use super::{Encoding, Stored, reader_from_fn};
 
 /// A reader that gives each of the `messages` after its length.
 pub fn packed(
     mut messages: impl Iterator<Item = io::Result<Vec<u8>>> + Send + 'static,
 ) -> impl Read {
-    read_pieces(move |out| {
+    reader_from_fn(move |out| {
         let Some(message) = messages.next().transpose()? else { return Ok(false) };
         out.extend(message.len().to_le_bytes());
         out.extend(message);
@@ -28,7 +28,7 @@ pub fn as_lines<'a>(
     stored: Arc<Stored<'a>>,
 ) -> Box<dyn Read + Send + 'a> {
     let mut packed = BufReader::new(packed);
-    read_pieces(move |line| {
+    reader_from_fn(move |line| {
         stored.require_not_cancelled()?;
         if packed.fill_buf()?.is_empty() {
             return Ok(false);

@@ -5,6 +5,7 @@ mod encoding;
 pub(crate) mod escapes;
 pub(crate) mod facts;
 pub mod files;
+mod fn_reader;
 pub mod foreign;
 pub mod framing;
 pub mod kind;
@@ -12,7 +13,6 @@ mod message_list;
 mod neighbours;
 mod omissions;
 mod open;
-mod pieces;
 mod progress;
 pub mod recording;
 mod source;
@@ -27,11 +27,11 @@ use std::sync::Arc;
 
 pub use self::encoding::Encoding;
 pub use self::facts::{ArchiveFacts, DataFile, FileFacts, FileId, FileNames, WhyUnread};
+pub use self::fn_reader::reader_from_fn;
 pub use self::framing::Framing;
 pub use self::kind::FileKind;
 pub use self::neighbours::{Neighbour, Neighbours};
 pub use self::omissions::{Omissions, UnknownNames};
-pub use self::pieces::read_pieces;
 pub use self::progress::Progress;
 pub use self::source::{Chunk, Source};
 pub use self::stored::{Ending, Stored};
@@ -87,7 +87,7 @@ pub struct Provenance {
 
 impl Provenance {
     /// Whether the input must be read before the next is fetched, as a large member of a tar must.
-    pub fn holds_up_next(&self) -> bool {
+    pub fn blocks_next_input(&self) -> bool {
         self.preview.is_some()
     }
 }

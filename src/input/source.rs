@@ -125,7 +125,7 @@ impl<'a> Source<'a> {
         self.position
     }
 
-    pub fn at_hand(&self) -> &[u8] {
+    pub fn buffered(&self) -> &[u8] {
         &self.window
     }
 
@@ -184,11 +184,11 @@ impl<'a> Source<'a> {
             let bytes = self.stored.range(start, length, Vec::new());
             return bytes.map_or(Chunk::empty(), |bytes| Chunk::new(bytes, length));
         }
-        self.at_hand_from(ahead)
+        self.buffered_from(ahead)
     }
 
     /// What is at hand from `ahead` bytes on.
-    pub fn at_hand_from(&self, ahead: u64) -> Chunk<'a> {
+    pub fn buffered_from(&self, ahead: u64) -> Chunk<'a> {
         let skipped = ahead.min(self.window.len() as u64) as usize;
         let range = self.window.range.start + skipped..self.window.range.end;
         Chunk { block: self.window.block.clone(), range }

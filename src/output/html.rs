@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::phrases::{pace, record_of, unit_name};
 use super::rendering::Rendering;
-use super::view::{View, Weighed, is_repeated_ftrace};
+use super::view::{RankedTree, View, is_repeated_ftrace};
 use crate::base::remark::Remark;
 use crate::base::setting::Setting;
 use crate::base::text;
@@ -231,7 +231,7 @@ fn script() -> String {
 fn write_page<'t>(
     about: &Value,
     timeline: &[PageRow],
-    weighed: &impl Weighed,
+    weighed: &impl RankedTree,
     shown: &[RowId],
     type_and_figures: impl Fn(RowId) -> (&'t str, Vec<u64>),
     out: &mut dyn Write,

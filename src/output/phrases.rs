@@ -31,7 +31,7 @@ pub fn totals(profile: &Profile) -> String {
         several => totals += &format!(", in {several} archives of {archived}"),
     }
     if let Some(basis) = profile.cost {
-        totals += &format!(", {} with {basis}", units::size(profile.weight(ROOT)));
+        totals += &format!(", {} with {basis}", units::size(profile.measured_bytes(ROOT)));
     }
     totals
 }

@@ -12,7 +12,7 @@ use super::document::{
 };
 use super::rendering::{Rendering, Terminal};
 use super::units;
-use crate::base::like_warnings::fold_warnings;
+use crate::base::similar_warnings::fold_warnings;
 use crate::base::text::printable;
 
 const TITLE: &str = "Size of ";

@@ -25,7 +25,7 @@ const MIN_TOP_LEVEL_ROWS: usize = 3;
 pub const DEFAULT_WINDOWS: usize = 120;
 
 /// A tree whose rows can be ranked: a profile by size, or a diff by change. Siblings come in that order.
-pub trait Weighed {
+pub trait RankedTree {
     type Data: Numbered;
 
     fn tree(&self) -> &PathTree<Self::Data>;
@@ -65,7 +65,7 @@ pub fn shown_path<T>(tree: &PathTree<T>, row: RowId) -> String {
     path::join(labels)
 }
 
-impl Weighed for Profile {
+impl RankedTree for Profile {
     type Data = PathData;
 
     fn tree(&self) -> &PathTree<PathData> {
@@ -73,7 +73,7 @@ impl Weighed for Profile {
     }
 
     fn importance(&self, row: RowId) -> Option<u64> {
-        Some(self.weight(row))
+        Some(self.measured_bytes(row))
     }
 
     fn is_window(&self, row: RowId) -> bool {
@@ -81,7 +81,7 @@ impl Weighed for Profile {
     }
 }
 
-impl Weighed for Changes {
+impl RankedTree for Changes {
     type Data = Change;
 
     fn tree(&self) -> &PathTree<Change> {
@@ -155,7 +155,7 @@ struct Candidate {
     row: RowId,
 }
 
-impl<'t, W: Weighed> FocusedTree<'t, W> {
+impl<'t, W: RankedTree> FocusedTree<'t, W> {
     fn new(weighed: &'t W, rendering: &Rendering) -> Self {
         let relations = weighed.tree().relations(rendering.focus.as_ref());
         Self { weighed, relations, is_for_people: true }
@@ -208,7 +208,7 @@ impl<'t, W: Weighed> FocusedTree<'t, W> {
     }
 }
 
-fn are_windows(weighed: &impl Weighed, siblings: &[RowId]) -> bool {
+fn are_windows(weighed: &impl RankedTree, siblings: &[RowId]) -> bool {
     siblings.first().is_some_and(|&first| weighed.is_window(first))
 }
 
@@ -219,7 +219,7 @@ pub struct View {
 
 impl View {
     /// Twenty rows a level, and fewer if that would be long, unless a number is asked for.
-    pub fn for_people(weighed: &impl Weighed, rendering: &Rendering) -> Self {
+    pub fn for_people(weighed: &impl RankedTree, rendering: &Rendering) -> Self {
         let focused = FocusedTree::new(weighed, rendering);
         let view = focused.limited(rendering, 0);
         if rendering.rows.is_some() || view.lines.len() <= COMFORTABLE_LINES {
@@ -241,13 +241,13 @@ impl View {
     }
 
     /// Every row, also the unchanged ones of a diff, unless a number or a focus is asked for.
-    pub fn for_programs(weighed: &impl Weighed, rendering: &Rendering) -> Self {
+    pub fn for_programs(weighed: &impl RankedTree, rendering: &Rendering) -> Self {
         let focused = FocusedTree { is_for_people: false, ..FocusedTree::new(weighed, rendering) };
         focused.limited(rendering, 0)
     }
 
     /// The top level, and then the most important rows, as far as they fit in `room` lines.
-    pub fn fitting(weighed: &impl Weighed, rendering: &Rendering, room: usize) -> Self {
+    pub fn fitting(weighed: &impl RankedTree, rendering: &Rendering, room: usize) -> Self {
         let focused = FocusedTree::new(weighed, rendering);
         let tree = weighed.tree();
         let importances = focused.importances();
@@ -289,7 +289,10 @@ impl View {
     }
 
     /// The lines of a tree in which each row shows the children that `choose` picks for it.
-    fn new(focused: &FocusedTree<impl Weighed>, choose: impl Fn(RowId) -> ChosenChildren) -> Self {
+    fn new(
+        focused: &FocusedTree<impl RankedTree>,
+        choose: impl Fn(RowId) -> ChosenChildren,
+    ) -> Self {
         let tree = focused.weighed.tree();
         // This pushes the lines of a row's children, last first, and returns whether it is closed.
         let queue_children = |pending: &mut Vec<Line>, row, level| {

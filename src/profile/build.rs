@@ -6,8 +6,8 @@ use super::{
     resolve, warnings,
 };
 use crate::base::compression::Compression;
+use crate::base::interner::Interner;
 use crate::base::remark::Damage;
-use crate::base::shared::Shared;
 use crate::count::cost::Cost;
 use crate::count::plan::{Paths, Plan, SplitKind};
 use crate::count::tally::{Findings, NodeId, Tally};
@@ -89,7 +89,7 @@ impl<'p> NamedTally<'p> {
 /// Sets `key` in each row that is a value of a requested split: its key's index in `options.by`.
 fn set_keys(rows: &mut PathTree<PathData>, node_rows: &RowMap, paths: &Paths) {
     let plan = paths.plan;
-    let mut kinds = Shared::new();
+    let mut kinds = Interner::new();
     for id in paths.tally.ids_from(1) {
         if let Some(row) = node_rows.get(id.index())
             && rows[row].is_value()

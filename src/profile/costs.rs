@@ -1,10 +1,10 @@
-//! From the cost of each node, in units of `1 / PARTS_PER_BYTE` bytes, to whole bytes for each row.
+//! From the cost of each node, in units of `1 / COST_SCALE` bytes, to whole bytes for each row.
 
 use std::cmp::Reverse;
 
 use super::tree::RowMap;
 use super::{ROOT, Row, RowId};
-use crate::count::cost::PARTS_PER_BYTE;
+use crate::count::cost::COST_SCALE;
 use crate::count::tally::{Extra, NodeId, Step, Tally};
 
 /// Sets the compressed bytes of `rows`. Each row must come after its parent, and siblings must be
@@ -17,7 +17,7 @@ pub fn apportion(rows: &mut [Row], tally: &Tally, node_rows: &RowMap) {
         // The sum saturates, since a model may state any length for its external data.
         costs[rows[id].parent] = costs[rows[id].parent].saturating_add(costs[id]);
     }
-    rows[ROOT].compressed_bytes = costs[ROOT] / PARTS_PER_BYTE;
+    rows[ROOT].compressed_bytes = costs[ROOT] / COST_SCALE;
 
     // Each parent shares its bytes out among its children and itself. Its children are the `count`
     // rows from `first` on.
@@ -60,10 +60,10 @@ fn own_costs(row_count: usize, tally: &Tally, node_rows: &RowMap) -> Vec<u64> {
 
 /// Rounds `shares` to bytes that add up to `total`. Those with the largest remainders round up.
 fn round_to_bytes(shares: &[u64], total: u64) -> Vec<u64> {
-    let mut bytes = Vec::from_iter(shares.iter().map(|share| share / PARTS_PER_BYTE));
+    let mut bytes = Vec::from_iter(shares.iter().map(|share| share / COST_SCALE));
     let missing = total.saturating_sub(bytes.iter().sum());
     let mut by_remainder = Vec::from_iter(0..shares.len());
-    by_remainder.sort_by_key(|&index| Reverse(shares[index] % PARTS_PER_BYTE));
+    by_remainder.sort_by_key(|&index| Reverse(shares[index] % COST_SCALE));
     for index in by_remainder.into_iter().take(missing as usize) {
         bytes[index] += 1;
     }

@@ -192,7 +192,7 @@ impl Profile {
     }
 
     /// What ranks a row: its compressed bytes if those were measured, and else its raw ones.
-    pub(crate) fn weight(&self, row: RowId) -> u64 {
+    pub(crate) fn measured_bytes(&self, row: RowId) -> u64 {
         let row = &self.rows[row];
         if self.cost.is_some() { row.compressed_bytes } else { row.bytes }
     }

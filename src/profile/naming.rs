@@ -12,8 +12,8 @@ use super::tree::RowMap;
 use super::{
     Content, GUESSED_MESSAGE, Origin, PathData, PathKind, PathTree, ROOT, TypeKind, costs,
 };
+use crate::base::interner::Interner;
 use crate::base::path::Label;
-use crate::base::shared::Shared;
 use crate::base::wire::{self, Tag};
 use crate::count::tally::{Histogram, NodeId, NodeSizes, SizeTable, Step, Tally};
 use crate::schema::{Definitions, Kind, MessageId, Scalar};
@@ -28,7 +28,7 @@ struct Namer<'a> {
     sizes: SizeTable,
     /// The children of each node, except those that lie beneath an opaque node.
     siblings: Siblings<NodeId>,
-    kinds: Shared<PathKind>,
+    kinds: Interner<PathKind>,
     /// A cache of each field's label and kind, which all its rows share.
     fields: AHashMap<FieldUse, (Label, Arc<PathKind>)>,
 }
@@ -158,7 +158,7 @@ impl<'a> Namer<'a> {
             resolved,
             sizes,
             siblings,
-            kinds: Shared::new(),
+            kinds: Interner::new(),
             fields: AHashMap::new(),
         };
         namer.sum_splits();

@@ -12,8 +12,10 @@ use crate::schema::{Field, Kind, Scalar, short_name};
 
 pub fn warnings(named: &NamedTally) -> Vec<Remark> {
     let paths = &named.paths;
-    // For each request: the rows of its values, unless it has split nothing.
+    // For each requested key: the rows of its values, or `None` if it has split nothing. The set
+    // may be empty, since a value that has counted nothing gets no row.
     let mut value_rows = vec![None::<BTreeSet<RowId>>; paths.plan.requests.len()];
+    // Node 0 is the root, which is no value.
     for id in paths.tally.ids_from(1) {
         if matches!(paths.tally[id].step, Step::Value(_))
             && let Some(split) = paths.split_at(paths.tally[id].parent)
@@ -36,6 +38,8 @@ pub fn warnings(named: &NamedTally) -> Vec<Remark> {
 fn split_nothing(named: &NamedTally, request: &RequestedKey) -> Remark {
     let paths = &named.paths;
     let mut root_types = paths.tally.parts().filter_map(|(id, _)| paths[id].message);
+    // A root of the key's type is always split unless it is recursive, so that is then the cause.
+    // A key with no types is one of field numbers, such as `3.1`.
     let cause = if root_types.any(|root| request.types.contains(&root)) {
         remark!["a root that can hold its own type is not split"]
     } else if request.types.is_empty() {
@@ -54,15 +58,17 @@ fn mostly_unset(
     request: &RequestedKey,
     values: &BTreeSet<RowId>,
 ) -> Option<Remark> {
-    // Each byte counts once: in the outermost value, unless the key splits that value further in.
+    // Values can nest, and only the outermost counts. A packet's `(ftrace)` or `(several)` is
+    // skipped, since the messages in it have the real values. Rows are in depth-first order, and
+    // `end` is the first row after a row's descendants.
     let mut counted = Vec::new();
-    let mut counted_until = 0;
+    let mut skip_until_row = 0;
     for &id in values {
         let row = &named.profile.rows[id];
         let is_split_further_in = row.has_value(SPLIT_FURTHER_IN) || row.has_value(SEVERAL);
-        if id >= counted_until && row.is_value() && !is_split_further_in {
+        if id >= skip_until_row && row.is_value() && !is_split_further_in {
             counted.push(row);
-            counted_until = row.end;
+            skip_until_row = row.end;
         }
     }
     let all: u128 = counted.iter().map(|row| u128::from(row.bytes)).sum();
@@ -73,9 +79,11 @@ fn mostly_unset(
     let percent = bytes_of(value) * 100 / all;
     let finding = format!(" leaves {percent}% of what it splits {value}");
     let warning = remark![Setting::SplitBy.with(&request.name), finding];
-    let mut better = request.otherwise.clone();
+    let mut better = request.alternative.clone();
     if better.is_none() && value == UNSET {
-        better = better_field(named, values);
+        let unset_rows = values.iter().filter(|&&id| named.profile.rows[id].has_value(UNSET));
+        let largest = unset_rows.max_by_key(|&&id| named.profile.rows[id].bytes)?;
+        better = better_field(named, *largest);
     }
     match better {
         Some(key) => Some(remark![warning, "; try ", Setting::SplitBy.with(key)]),
@@ -83,11 +91,10 @@ fn mostly_unset(
     }
 }
 
-/// A key to try instead, judged by the largest of the `values`, which is taken to be `(unset)`. It
-/// is a string or an enum that most messages there have, or else a oneof that one of them sets.
-fn better_field(named: &NamedTally, values: &BTreeSet<RowId>) -> Option<String> {
+/// A key to try instead, from the fields of the messages in the row `unset`: a string or an enum
+/// that most of them have, or else a oneof that one of them sets.
+fn better_field(named: &NamedTally, unset: RowId) -> Option<String> {
     let rows = &named.profile.rows;
-    let unset = *values.iter().max_by_key(|&&id| rows[id].bytes)?;
     let key = |field: &Field, name: &str| format!("{}.{name}", short_name(&field.owner));
     for id in rows.children(unset) {
         let Some(field) = rows[id].field() else { continue };

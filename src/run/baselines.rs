@@ -24,7 +24,7 @@ impl Run<'_> {
     ) -> Result<Inputs<'static>> {
         files.find_links()?;
         self.progress.add_to_total(files.stored_bytes());
-        let has_default_type = !self.options.leaves_type_open();
+        let has_default_type = !self.options.has_no_type_option();
         let pins = self.pinned_types()?.clone();
         Ok(Box::new(files.inputs_chosen_by(selector).map(move |mut input| {
             if let Some(names) = &mut input.provenance.names {
@@ -90,7 +90,7 @@ impl Run<'_> {
         if self.options.bytes_as.is_empty() {
             run.options.bytes_as.clone_from(&baseline.options.bytes_as);
         }
-        if self.options.leaves_type_open()
+        if self.options.has_no_type_option()
             && let Some(name) = &rules.root
         {
             run.options.root_type = Some(name.clone());

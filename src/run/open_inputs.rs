@@ -99,7 +99,7 @@ impl<'r, 's> InputOpener<'r, 's> {
             let Some(OpenedInput { ready, deciding }) = self.open_one(input)? else { continue };
             let ready = NextInput::Ready(ready.into());
             // A large member of a tar must be read before the next, and so ends the search too.
-            if deciding.is_none() && !ready.holds_up_next() {
+            if deciding.is_none() && !ready.blocks_next_input() {
                 // There may be more such inputs than files can be open at once, so each is closed
                 // for now if it can be opened again.
                 match again {

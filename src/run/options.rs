@@ -86,13 +86,13 @@ impl Options {
     }
 
     /// Whether the user has set neither `root_type` nor `raw`.
-    pub(crate) fn leaves_type_open(&self) -> bool {
+    pub(crate) fn has_no_type_option(&self) -> bool {
         self.root_type.is_none() && !self.raw
     }
 
     /// Whether the type of an input is to be found from its bytes.
     pub(crate) fn detects_types(&self) -> bool {
-        self.leaves_type_open() && !self.by.iter().any(|key| is_numbered(key))
+        self.has_no_type_option() && !self.by.iter().any(|key| is_numbered(key))
     }
 
     pub(crate) fn wrappers(&self) -> Wrappers {

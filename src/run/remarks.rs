@@ -89,7 +89,7 @@ impl Run<'_> {
             }
             return;
         };
-        if self.options.leaves_type_open() {
+        if self.options.has_no_type_option() {
             profile.remarks.notes.push(format!("read as {root}"));
             if let Some(percent) = unknown_percent(profile) {
                 profile.remarks.warnings.push(format!(

@@ -24,7 +24,7 @@ pub fn key_for(profile: &Profile, plan: &Plan, reading: Option<&Reading>) -> Opt
     let rows = &profile.rows;
     let mut messages =
         Vec::from_iter((ROOT..rows.len()).filter(|&id| is_worth_splitting(profile, id)));
-    messages.sort_by_key(|&id| Reverse(profile.weight(id)));
+    messages.sort_by_key(|&id| Reverse(profile.measured_bytes(id)));
     messages.into_iter().take(MAX_TRIED).find_map(|id| {
         let names =
             Vec::from_iter(rows.children(id).filter(|&child| may_name(&rows[child], &rows[id])));
@@ -41,7 +41,9 @@ fn is_worth_splitting(profile: &Profile, id: RowId) -> bool {
     let row = &profile.rows[id];
     let parent_count = if id == ROOT { 1 } else { profile.rows[row.parent].count };
     let is_repeated_message = row.content == Content::Fields && row.count > parent_count;
-    if !is_repeated_message || profile.weight(id) < profile.weight(ROOT) / MIN_SHARE_DIVISOR {
+    if !is_repeated_message
+        || profile.measured_bytes(id) < profile.measured_bytes(ROOT) / MIN_SHARE_DIVISOR
+    {
         return false;
     }
     // Splitting many messages of similar size would only give a long list of similar rows.

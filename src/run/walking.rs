@@ -154,7 +154,7 @@ impl Run<'_> {
             threads = threads.min(useful_threads(&plan));
             if let [NextInput::Ready(only)] = &first[..]
                 && only.opened.source.is_exhausted()
-                && only.opened.source.at_hand().len() < self.batch_bytes
+                && only.opened.source.buffered().len() < self.batch_bytes
             {
                 // The whole input is less than one batch.
                 threads = 1;

@@ -182,7 +182,7 @@ impl Definitions {
 
     /// The `inner` types, and each type of `among` that can hold one of them at any depth. They are
     /// in order of definition.
-    pub fn around(
+    pub fn types_containing(
         &self,
         inner: impl IntoIterator<Item = MessageId>,
         among: impl Iterator<Item = MessageId> + Clone,

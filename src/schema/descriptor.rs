@@ -1,5 +1,5 @@
-//! Reading encoded descriptors in place. Only names, numbers, types and lines are looked at, so
-//! nothing else in a descriptor can fail or take memory. The numbers are `descriptor.proto`'s.
+//! Reading encoded descriptors in place. Only the fields below are looked at, so nothing else in
+//! a descriptor can fail or take memory. The numbers are `descriptor.proto`'s.
 
 use std::ops::Range;
 
@@ -126,7 +126,7 @@ impl<'a> Descriptor<'a> {
 }
 
 /// The descriptor of a file or a message, read once to see which of its repeated fields occur. Most
-/// have only one of them, so the searches for the others are saved.
+/// have only one kind, so the searches for the others are skipped.
 pub struct DescriptorParts<'a> {
     pub whole: Descriptor<'a>,
     pub name: &'a [u8],
@@ -146,7 +146,8 @@ impl<'a> DescriptorParts<'a> {
         parts
     }
 
-    /// The same as [`Descriptor::all`], but it does not search for a list that is absent.
+    /// The same as [`Descriptor::all`], but it does not search for a list that is absent. `number`
+    /// must be below 64, as those of all the lists in `descriptor.proto` are.
     pub fn list(&self, number: u32) -> impl Iterator<Item = Descriptor<'a>> + use<'a> {
         let is_present = self.numbers & (1 << number) != 0;
         let searched = if is_present { self.whole } else { Descriptor(&[]) };
@@ -180,7 +181,7 @@ enum DescriptorKind {
     Text,
 }
 
-/// Whether `encoded` parses as a descriptor set, as far as it is ever read.
+/// Whether `encoded` parses as a descriptor set, down to the parts in `kind_of_field`.
 pub fn is_sound_set(encoded: &[u8]) -> bool {
     is_sound(DescriptorKind::Set, encoded, 0)
 }

@@ -18,10 +18,10 @@ class View(NamedTuple):
     """How a result is shown."""
 
     format: str | None = None
-    n: int | None = None
+    n: int | None = None  # The most rows at each level. 0 shows all.
     focus: str | None = None
-    frames: str = "perfetto"
-    uncompressed: bool = False
+    frames: str = "perfetto"  # The style of a pprof's stack frames.
+    uncompressed: bool = False  # Whether a pprof is written without gzip.
 
 
 class Result:
@@ -41,7 +41,8 @@ class Result:
     @property
     def damage(self) -> list[str]:
         """The first 100 damaged places. There are none unless `lenient=True` was given."""
-        return self._outcome.damage()[0]
+        places, _count = self._outcome.damage()
+        return places
 
     def _view_with(self, format: str | None, n: int | None, focus: str | None) -> View:
         if n is None:
@@ -113,7 +114,7 @@ class Profile(_ResultWithPage):
 
     @property
     def top(self) -> list[TopRow]:
-        """The values of each key of `by` or, without one, the fields. They come largest first."""
+        """Each key's values with `by`, or else the fields. Largest first, and `n` for each key."""
         ranked: list[TopRow] = json.loads(self._outcome.top(self._view.focus))
         if not self._view.n:
             return ranked

@@ -1,6 +1,7 @@
 """The types of a result's rows. Each is a plain dictionary, so `pandas.DataFrame` takes the list.
 
-A class that is not `total` holds the keys that only some rows have.
+Each `_...Extras` class holds the optional keys of a row. docs/reference.md, under "JSON keys",
+says when each is present.
 """
 
 from typing import TypedDict
@@ -13,7 +14,7 @@ class _RowExtras(TypedDict, total=False):
 
 
 class Row(_RowExtras):
-    """One path. Its `own_bytes` lie in no path beneath it, so those of all rows are the total."""
+    """One path. `own_bytes` excludes child paths, so it sums over all rows to the total."""
 
     path: str
     type: str
@@ -33,7 +34,7 @@ class _TopRowExtras(TypedDict, total=False):
 class TopRow(_TopRowExtras):
     """A field, or a value of `key`, over all its paths.
 
-    The `own_bytes` of a value leave out the other values of its key that lie in it.
+    If messages that are split by the same key are nested, `own_bytes` excludes the inner ones.
     """
 
     key: str | None
@@ -48,9 +49,9 @@ class _LargestRowExtras(TypedDict, total=False):
     record: int
     line: int
     record_label: str
-    offset_in: str
-    keyed_path: str
-    outer_label: str
+    offset_in: str  # What `offset` is counted in, such as "file" or "decompressed".
+    keyed_path: str  # The path, with each map's key in place of its index.
+    outer_label: str  # The label of a message around the occurrence.
 
 
 class LargestRow(_LargestRowExtras):
@@ -63,7 +64,7 @@ class LargestRow(_LargestRowExtras):
     offset: int
     path: str
     label: str | None
-    values: list[str]
+    values: list[str]  # The values of `by` on its path.
     bytes: int
     own_bytes: int
 
@@ -71,7 +72,7 @@ class LargestRow(_LargestRowExtras):
 class _DiffRowExtras(TypedDict, total=False):
     old_compressed_bytes: int
     new_compressed_bytes: int
-    may_be_in_other: bool
+    may_be_in_other: bool  # The side that lacks the path may count it in `(other)`.
 
 
 class DiffRow(_DiffRowExtras):

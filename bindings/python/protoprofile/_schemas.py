@@ -1,4 +1,4 @@
-"""Schemas from the descriptors of generated classes. Only they need the `protobuf` package."""
+"""Schemas from the descriptors of generated classes. Nothing else needs the `protobuf` package."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 from ._messages import Descriptor, Message, MessageClass, descriptor_of, is_message
 from ._native import LoadedSchema
 
-# The file of one type, and the files that extend it or a type in it.
+# File descriptors: the file of one type, and then each file that extends a type reachable from it.
 FilesOfType = tuple[Descriptor, ...]
 
 _ANY = "google.protobuf.Any"
@@ -18,7 +18,10 @@ _KEPT_SCHEMAS = 128
 
 @lru_cache(_KEPT_SCHEMAS)
 def _declared_types(root: Descriptor) -> set[Descriptor]:
-    """`root`, and the types that its fields lead to. It is cached, so it follows no extension."""
+    """`root`, and the types that its fields lead to.
+
+    Extensions are ignored: a later import can add one, which would make the cache stale.
+    """
     found = set()
     pending = [root]
     while pending:
@@ -35,7 +38,7 @@ def _extendable_types(root: Descriptor) -> set[Descriptor]:
 
 
 def _files_of(root: Descriptor) -> FilesOfType:
-    """The files of `root`. They are not cached, since any import may have added an extension."""
+    """The file of `root`, and those that extend it. Any import may add one, so nothing is cached."""
     extending_files = set()
     seen: set[Descriptor] = set()
     pending = [root]
@@ -69,7 +72,10 @@ def _inner_messages(message: Message) -> Iterator[Message]:
 
 
 def _types_in_any_fields(message: Message) -> list[Descriptor]:
-    """The types that the `Any` fields in `message` hold, as far as its pool knows them."""
+    """The types that the `Any` fields in `message` hold, as far as its pool knows them.
+
+    No `Any` is unpacked, so a type that occurs only inside another `Any` is not found.
+    """
     pool = descriptor_of(message).file.pool
     names = set()
     pending: list[Any] = [message]
@@ -91,7 +97,7 @@ def _types_in_any_fields(message: Message) -> list[Descriptor]:
 def needed_files(
     classes: Iterable[MessageClass], messages: Iterable[Message]
 ) -> tuple[FilesOfType, ...]:
-    """The files that a schema needs. Where two define one name, the first counts."""
+    """The files that a schema needs. Order matters: a name's first definition is the one kept."""
     types = [descriptor_of(message_class) for message_class in classes]
     for message in messages:
         types.append(descriptor_of(message))
@@ -118,4 +124,5 @@ def descriptor_set(files: FilesOfType) -> bytes:
 @lru_cache(_KEPT_SCHEMAS)
 def schema_of(needed: tuple[FilesOfType, ...]) -> LoadedSchema:
     """The schema of these files. With none, it is the built-in one."""
-    return LoadedSchema([descriptor_set(files) for files in needed], [], [], [])
+    sets = [descriptor_set(files) for files in needed]
+    return LoadedSchema(sets, set_files=[], protos=[], proto_path=[])

@@ -1,4 +1,5 @@
 // The list of what is open. Each side and each schema has a chip: its name, and a button that removes it.
+// `takeStep` measures again. Its first argument says what has changed, and `last` is the side that was open before.
 
 /** @param {Side} side */
 function namesOf(side) {
@@ -21,17 +22,24 @@ function removeOldSide() {
   takeStep("sides", { isDiff: false });
 }
 
-/** Removes the newer side. That leaves the old side of a diff, or else the report of earlier files, or else nothing. */
+/** Removes the files that are open or, in a diff, the new side. */
 function removeSide() {
   const { side, last, isDiff } = currentView();
-  if (isDiff) takeStep("sides", { side: last, last: side, isDiff: false });
-  else if (state.result && state.result.view.side?.inputs !== side?.inputs) goBack();
-  else takeStep("files", { side: null });
+  const showsEarlierFiles = state.result && state.result.view.side?.inputs !== side?.inputs;
+  if (isDiff) {
+    // The old side is shown alone. The removed one is kept for "Compare with the last".
+    takeStep("sides", { side: last, last: side, isDiff: false });
+  } else if (showsEarlierFiles) {
+    // These files failed or are still being read, so the report on the screen stays.
+    goBack();
+  } else {
+    takeStep("files", { side: null });
+  }
 }
 
 /** @param {number} index */
 function removeSchema(index) {
-  // The change "schemas" would use the remaining schemas even where a built-in type fits better.
+  // This counts as a change of "files" and not of "schemas", so that a built-in type can win again.
   takeStep("files", { schemas: currentView().schemas.toSpliced(index, 1) });
 }
 

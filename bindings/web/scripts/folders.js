@@ -1,8 +1,8 @@
 // The files beneath a dropped folder, each named by its path. Hidden ones are left out.
 
 /**
- * Browsers have two ways to list a folder: handles and entries. Only Chromium has handles, and it needs them, since it
- * lists no entries for a page that was opened from a disk.
+ * Browsers have two ways to list a folder: handles and entries. Handles are used where they exist (Chromium), since its
+ * entries list nothing on a `file://` page. Call this during the drop event, before any `await`.
  * @param {DataTransferItem & {getAsFileSystemHandle?: () => Promise<FileSystemHandle>}} dropped
  * @param {FileSystemEntry} entry
  */

@@ -42,7 +42,7 @@ impl Choices {
     }
 
     /// Whether a choice may override type detection: a root type, `raw`, or a key (such as `2.1`).
-    pub fn could_decide_type(&self) -> bool {
+    pub fn may_override_detection(&self) -> bool {
         self.root_type.is_some() || self.raw || !self.keys.is_empty()
     }
 

@@ -1,4 +1,5 @@
-//! The two functions that the worker's script gives the engine, as files and a writer.
+//! Wraps the two functions that the worker's script provides: `read_file` as a reader, and
+//! `write_answer` as a writer.
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
@@ -14,7 +15,7 @@ unsafe extern "C" {
     /// browser cannot read the file. A JavaScript number holds any offset exactly.
     fn read_file(file: u32, offset: f64, buffer: *mut u8, length: usize) -> isize;
 
-    /// Copies `length` bytes to the end of the answer.
+    /// Copies `length` bytes to the end of the reply that the worker will send to the page.
     fn write_answer(bytes: *const u8, length: usize);
 }
 

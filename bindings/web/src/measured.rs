@@ -21,16 +21,18 @@ pub enum Measured {
 /// What the controls show of a result.
 #[derive(Serialize)]
 pub struct Summary {
+    /// The settings that it was measured with.
     reading: Reading,
     /// The keys that the files could be split by, each with what it splits.
     keys: Vec<(String, String)>,
     /// The names of the formats that the result has.
     formats: Vec<&'static str>,
-    /// The damage, and then the warnings. The report lists them too, but the tables of values hide
-    /// it.
+    /// The damage, and then the warnings. They repeat the report's, since the report is hidden
+    /// while the tables of values are shown.
     warnings: Vec<String>,
-    /// Why files that have changed on disk were not read as the menus ask.
+    /// Each says that a choice was not applied, because a file has changed on disk.
     notices: Vec<String>,
+    /// A table of values for each key.
     values: Option<TextTables>,
 }
 
@@ -65,8 +67,8 @@ impl Measured {
         Summary { reading, keys, formats, warnings, notices, values }
     }
 
-    /// Whether each key has found something to split. A diff always passes, since its keys have
-    /// either applied to one of its sides before, or have just been chosen.
+    /// Whether each key has found something to split. If not, the caller clears the keys that are
+    /// left over from other files. A diff has none: its keys were chosen for it or for a side.
     pub fn keys_apply(&self) -> bool {
         match self {
             Self::Profile(profile) => profile.keys_apply(),
@@ -74,6 +76,7 @@ impl Measured {
         }
     }
 
+    /// `warnings_for` fails if the result cannot be written in a format.
     fn has_format(&self, format: Format) -> bool {
         let rendering = Rendering::new(format);
         match self {

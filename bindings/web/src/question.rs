@@ -1,4 +1,7 @@
 //! What the page asks about its files, and which of its choices still apply to them.
+//!
+//! The choices are the settings of the page's menus. They stay when the user opens other files or
+//! schemas, so those that no longer fit are cleared here.
 
 use protoprofile::{Format, ListedType, Profiler, ReportRequest, Schema};
 use serde::Deserialize;
@@ -29,7 +32,7 @@ enum Change {
     /// Which files are compared.
     Sides,
     Type,
-    /// A key, the width or the cost.
+    /// A key, the width of a timeline's windows, or the codec for compressed sizes.
     Choice,
 }
 
@@ -64,7 +67,8 @@ impl Question {
             Change::Schemas => false,
             Change::Type if self.choices.root_type.is_some() => false,
             Change::Files | Change::Type => {
-                !self.schemas.is_empty() && self.best_fit(&Schema::new()) > self.best_fit(schema)
+                let built_in = Schema::new();
+                !self.schemas.is_empty() && self.best_fit(&built_in) > self.best_fit(schema)
             }
         }
     }
@@ -73,19 +77,19 @@ impl Question {
         self.old.iter().chain([&self.side])
     }
 
-    /// What to tell the user if a file has changed on disk, so that its saved result had to do.
-    /// `used` is how the question was measured.
+    /// What to tell the user if a file has changed on disk, so that its saved result was used instead.
+    /// `used` holds the settings that the question was measured with.
     pub fn notices(&self, used: &Reading) -> Vec<String> {
         let mut notices = Vec::new();
         for side in self.sides() {
             let Some(name) = side.changed_name() else { continue };
-            let Some(only) = side.only_reading_left() else { continue };
+            let Some(saved) = side.saved_reading_if_changed() else { continue };
             let cause = format!("{name} has changed since it was opened");
             if self.change == Change::Sides && used.choices != self.choices {
                 let effect = "the keys, type and cost are reset to those that it was read with";
                 notices.push(format!("{cause}, so {effect}."));
             }
-            if only.schemas != used.schemas {
+            if saved.schemas != used.schemas {
                 let effect = "its old fields keep the names of the earlier schema";
                 notices.push(format!("{cause}, so {effect}."));
             }
@@ -101,6 +105,7 @@ impl Question {
         if matches!(self.change, Change::Choice | Change::Sides) {
             return self.measure_with(&schema, choices);
         }
+        // The attempts begin with all the choices, and drop more and more of them.
         let mut attempts = choices.with_fallbacks();
         let plainest = attempts.pop().unwrap_or(choices);
         for attempt in attempts {
@@ -113,14 +118,14 @@ impl Question {
         self.measure_with(&schema, plainest)
     }
 
-    /// Measures a timeline again for a download, or returns `None` if the kept result will do. In a
-    /// `format` for people, the command leaves the fields out of a long timeline, whereas the kept
-    /// result has them to zoom into.
+    /// Measures a timeline again for a download, or returns `None` if the result on the page will
+    /// do. In a `format` for people, the command line omits the rows of fields from a long timeline.
+    /// The page's result has them to zoom into, so a download from it would differ.
     pub fn overview_for(&self, format: Format) -> Result<Option<Measured>, Failure> {
         if format.is_for_programs() || !self.choices.has_time() || self.old.is_some() {
             return Ok(None);
         }
-        // If a file has changed on disk, only the kept result is left.
+        // A file that has changed on disk cannot be measured again.
         let Ok(files) = self.side.files() else { return Ok(None) };
         let schema = if self.choices.ignores_schemas {
             Schema::new()
@@ -145,9 +150,9 @@ impl Question {
                 choices.raw = false;
                 choices.clear_numbered_keys();
             }
-            Change::Files | Change::Schemas if choices.could_decide_type() => {
-                // A chosen type stays only if it fits. Reading by numbers ends once there is a new
-                // schema, or any type that fits.
+            Change::Files | Change::Schemas if choices.may_override_detection() => {
+                // A chosen type stays only if it fits. `raw` and keys such as `2.1` mean reading
+                // without a schema. That ends once there is a new schema, or any type that fits.
                 let mut fitting = self.types(schema);
                 fitting.retain(|listed| listed.score.is_some_and(|score| score.fits));
                 if !fitting.iter().any(|listed| Some(&listed.name) == choices.root_type.as_ref()) {
@@ -159,10 +164,10 @@ impl Question {
                 }
             }
             Change::Sides => {
-                // A side whose files have changed can be compared only with the choices that it
-                // had.
-                if let Some(only) = self.sides().find_map(Side::only_reading_left) {
-                    choices = only.choices.clone();
+                // A side whose files have changed on disk has only its saved result, so the other
+                // side must be measured with the same choices.
+                if let Some(saved) = self.sides().find_map(Side::saved_reading_if_changed) {
+                    choices = saved.choices.clone();
                 }
             }
             Change::Type if !choices.raw => choices.clear_numbered_keys(),
@@ -187,11 +192,12 @@ impl Question {
             return Ok((Measured::Diff(Box::new(profiler.diff(&old, &new, None)?)), reading));
         }
         // Unchanged files are read again, and the saved result is only for those that have changed.
-        let files = match self.side.only_reading_left() {
+        let files = match self.side.saved_reading_if_changed() {
             Some(_) => self.side.saved_or_files(&reading)?,
             None => self.side.files()?,
         };
         let mut request = ReportRequest::default();
+        // The page saves each result, which needs a copy of the counts.
         request.keeps_counts = true;
         Ok((Measured::Profile(Box::new(profiler.report(&files, &request)?)), reading))
     }

@@ -89,7 +89,7 @@ impl Side {
     /// What a diff reads. If the side's files have changed, its saved result is used even if the
     /// schemas differ, as long as the choices are the same.
     pub fn files_for_diff(&self, reading: &Reading) -> Result<FileSet, Failure> {
-        match self.only_reading_left() {
+        match self.saved_reading_if_changed() {
             Some(saved) if saved.choices == reading.choices => self.saved_or_files(saved),
             _ => self.saved_or_files(reading),
         }
@@ -97,7 +97,7 @@ impl Side {
 
     /// The settings of the saved result if a file has changed since it was opened, and otherwise
     /// `None`. A changed file cannot be measured again, so no other settings are possible.
-    pub fn only_reading_left(&self) -> Option<&Reading> {
+    pub fn saved_reading_if_changed(&self) -> Option<&Reading> {
         self.changed_name()?;
         Some(&self.saved.as_ref()?.reading)
     }

@@ -5,7 +5,7 @@
 
 /// Costs are fixed-point numbers, since most fields take less than a byte. In this file a "part" is
 /// this fraction of a byte.
-pub const PARTS_PER_BYTE: u64 = 1 << 16;
+pub const COST_SCALE: u64 = 1 << 16;
 
 /// A literal, a match or a stored run.
 #[derive(Debug, Clone, Copy)]
@@ -48,7 +48,7 @@ impl<'a> Charger<'a> {
     /// Begins a segment that was compressed to `stream_bytes`, and is charged `cost_bytes`. The two
     /// can differ, since only a unit's first segment pays for the codec's header.
     pub fn begin_segment(&mut self, stream_bytes: usize, cost_bytes: usize) {
-        self.total = cost_bytes as u64 * PARTS_PER_BYTE;
+        self.total = cost_bytes as u64 * COST_SCALE;
         self.charged = 0;
         self.covered = 0;
         self.parts_per_bit = self.total as f64 / (8 * stream_bytes) as f64;

@@ -53,7 +53,7 @@ pub struct Segment {
 pub struct CostTotals {
     /// The compressed bytes, by meter.
     pub totals: Vec<u64>,
-    /// The cost of each account, in units of `1 / PARTS_PER_BYTE` of a byte.
+    /// The cost of each account, in units of `1 / COST_SCALE` of a byte.
     pub accounts: Vec<u64>,
 }
 
@@ -202,7 +202,7 @@ fn compress_with_zstd<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::count::cost::PARTS_PER_BYTE;
+    use crate::count::cost::COST_SCALE;
 
     /// Runs, noise of any alphabet and copies, so that every kind of block and table occurs.
     fn any_bytes(rng: &mut fastrand::Rng) -> Vec<u8> {
@@ -250,7 +250,7 @@ mod tests {
             };
             let fine = totals(&lengths);
             let coarse = totals(&[ends[1], lengths[2]]);
-            assert_eq!(fine.accounts.iter().sum::<u64>(), fine.totals[0] * PARTS_PER_BYTE);
+            assert_eq!(fine.accounts.iter().sum::<u64>(), fine.totals[0] * COST_SCALE);
             assert_eq!(fine.accounts[2], coarse.accounts[1], "seed {seed}");
         }
     }

@@ -2,7 +2,7 @@
 //! alone, so the result is the same on any number of threads and from a pipe.
 
 use super::basis::{Cost, CostBasis, CostUnit, UnitsUsed};
-use super::charger::{PARTS_PER_BYTE, Span};
+use super::charger::{COST_SCALE, Span};
 use super::job::{CostTotals, Job, Segment};
 use super::pool::JobPool;
 
@@ -154,7 +154,7 @@ impl Meters {
                 totals.add_total(meter, bytes.len() as u64);
             }
             for span in spans {
-                totals.charge(span.account as usize, u64::from(span.length) * PARTS_PER_BYTE);
+                totals.charge(span.account as usize, u64::from(span.length) * COST_SCALE);
             }
             return;
         }
@@ -180,7 +180,7 @@ impl Meters {
     }
 
     /// Returns the compressed size for each codec, and the first codec's cost for each account.
-    /// Those costs are in `1 / PARTS_PER_BYTE` of a byte.
+    /// Those costs are in `1 / COST_SCALE` of a byte.
     pub fn finish(self) -> Result<(Vec<CompressedSize>, Vec<u64>)> {
         let costs: Vec<_> = self.meters.iter().map(|meter| meter.job.cost).collect();
         let jobs = self.meters.into_iter().map(|meter| meter.job);

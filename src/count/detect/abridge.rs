@@ -37,7 +37,7 @@ pub fn first_message(source: &mut Source, framer: Framer) -> Option<Head> {
     if source.seekable_length().is_none() {
         source.peek(MAX_HELD_BYTES);
     }
-    let visible = source.seekable_length().unwrap_or(source.at_hand().len() as u64);
+    let visible = source.seekable_length().unwrap_or(source.buffered().len() as u64);
     let mut abridger =
         Abridger { source, visible, window: source.bytes_ahead(0), window_start: 0, entered: 0 };
     let start = record.prefix as u64;

@@ -74,7 +74,7 @@ fn step_to_end(
     size_of: impl Fn(&[u8]) -> Result<u64, PrefixFault>,
 ) -> Reach {
     let length = source.seekable_length();
-    let end = length.unwrap_or(source.at_hand().len() as u64);
+    let end = length.unwrap_or(source.buffered().len() as u64);
     while at < end {
         let window = source.bytes_ahead(at);
         let start = at;

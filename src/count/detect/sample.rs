@@ -8,7 +8,7 @@ use crate::base::text;
 use crate::base::wire::{self, Fault};
 use crate::input::dump::Notation;
 use crate::input::framing::{
-    Body, Framer, LinePlace, LineSource, PrefixFault, Record, TO_THE_END, TypeHint,
+    Body, Framer, LineSource, PrefixFault, Record, TO_THE_END, TextPosition, TypeHint,
 };
 use crate::input::{Framing, Source};
 
@@ -230,7 +230,7 @@ impl<'a> Sample<'a> {
         let Some(notation) = framer.notation else { return 0 };
         if framer.line_source == LineSource::Transcoder {
             // A line that was made from JSON or text format begins with where it came from.
-            let Some((_, rest)) = LinePlace::split_off(line) else { return 0 };
+            let Some((_, rest)) = TextPosition::split_off(line) else { return 0 };
             line = rest;
         }
         let Some(parts) = notation.split_line(line) else { return 0 };

@@ -45,7 +45,7 @@ pub struct Dialect {
     pub type_of_kind: Option<fn(&str, &str) -> String>,
     /// A package whose readers take only the packing that a field declares, and the caveat that
     /// `advise` gives when it suggests packing a field there.
-    pub rejects_packing: Option<(&'static str, &'static str)>,
+    pub packing_caveat: Option<(&'static str, &'static str)>,
     /// The full names of the fields, or of the messages, that the rest of an input depends on. A
     /// trim that drops one cannot keep the meaning of the rest.
     pub needed: &'static [&'static str],
@@ -106,7 +106,7 @@ impl Dialect {
         json_types: &[],
         hex_ids: &[],
         type_of_kind: None,
-        rejects_packing: None,
+        packing_caveat: None,
         needed: &[],
         mending: None,
         tables: None,

@@ -56,7 +56,7 @@ impl<'a> PartialPayload<'a> {
             if let Some(field) = fields.next() {
                 return Some((field.tag, Self(field.payload)));
             }
-            let (tag, payload) = fields.cut_field()?;
+            let (tag, payload) = fields.truncated_field()?;
             // Nothing follows a field that is cut.
             fields = wire::fields(&[]);
             Some((tag, Self(payload)))

@@ -11,14 +11,14 @@ pub static DIALECT: Dialect = Dialect {
             "See which routes",
             "TripUpdate.trip.route_id",
         )
-        .if_set(&["**.trip_update.trip.route_id"]),
+        .only_if_messages_have(&["**.trip_update.trip.route_id"]),
         Hint::by(
             "transit_realtime.VehiclePosition",
             "Vehicles",
             "See which routes",
             "VehiclePosition.trip.route_id",
         )
-        .if_set(&["**.vehicle.trip.route_id"]),
+        .only_if_messages_have(&["**.vehicle.trip.route_id"]),
     ],
     ..Dialect::PLAIN
 };

@@ -3,22 +3,25 @@
 use crate::base::setting::Setting;
 
 /// A run to try when messages of one type hold much of an input.
+///
+/// In "Resources hold 40%. See which: `--by resource`", `subject` is `Resources`, `lead` is
+/// `See which` and `value` is `resource`.
 #[derive(Debug)]
 pub struct Hint {
     pub type_name: &'static str,
     /// What users call those messages.
     pub subject: &'static str,
-    /// The start of a sentence that goes on with the run, such as `See which`.
     pub lead: &'static str,
-    /// What the run adds: a key to split by, or a pattern whose largest matches it lists.
+    /// `SplitBy` or `Largest`.
     pub setting: Setting,
+    /// The key to split by, or the pattern whose largest matches are listed.
     pub value: &'static str,
     /// Patterns of the fields that may hold the key, if writers often leave it out. The hint is
     /// then given only if enough messages have one.
     pub key_fields: &'static [&'static str],
-    /// Whether each message has a value of its own, so that the split only lists the messages. The
-    /// hint is then given only if one of them stands out by its size.
-    pub lists_messages: bool,
+    /// Whether the hint is given only if one message is much larger than the others. That suits a
+    /// key with a different value in each message, such as a tensor's name.
+    pub needs_one_to_stand_out: bool,
 }
 
 impl Hint {
@@ -36,12 +39,12 @@ impl Hint {
             setting: Setting::SplitBy,
             value: key,
             key_fields: &[],
-            lists_messages: false,
+            needs_one_to_stand_out: false,
         }
     }
 
-    pub(super) const fn if_sizes_differ(self) -> Self {
-        Self { lists_messages: true, ..self }
+    pub(super) const fn only_if_one_stands_out(self) -> Self {
+        Self { needs_one_to_stand_out: true, ..self }
     }
 
     /// Suggests listing the largest matches of `pattern`.
@@ -54,7 +57,7 @@ impl Hint {
         Self { setting: Setting::Largest, ..Self::by(type_name, subject, lead, pattern) }
     }
 
-    pub(super) const fn if_set(self, key_fields: &'static [&'static str]) -> Self {
+    pub(super) const fn only_if_messages_have(self, key_fields: &'static [&'static str]) -> Self {
         Self { key_fields, ..self }
     }
 }

@@ -10,7 +10,7 @@ pub struct NamedKey {
     /// What it splits and by what, for a front end's help.
     pub about: &'static str,
     /// The key to suggest if nearly all messages have no value for this one.
-    pub otherwise: Option<&'static str>,
+    pub alternative: Option<&'static str>,
     pub splits: &'static [KeySpec],
 }
 
@@ -20,7 +20,7 @@ impl NamedKey {
         about: &'static str,
         splits: &'static [KeySpec],
     ) -> Self {
-        Self { name, about, otherwise: None, splits }
+        Self { name, about, alternative: None, splits }
     }
 
     /// Whether it splits the messages whose type has this full name.

@@ -70,7 +70,7 @@ pub static DIALECT: Dialect = Dialect {
         NamedKey {
             name: "service",
             about: "resources, by their service.name",
-            otherwise: Some("attribute"),
+            alternative: Some("attribute"),
             splits: &SERVICES,
         },
         NamedKey::new(

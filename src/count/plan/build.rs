@@ -75,7 +75,7 @@ impl Plan {
         // An `Any` can hold every type.
         let holds_any_type = |id: &MessageId| self.typing_split_of(*id).is_some();
         let any_like = self.definitions.message_ids().filter(holds_any_type);
-        self.definitions.around(owners.chain(any_like), self.definitions.message_ids())
+        self.definitions.types_containing(owners.chain(any_like), self.definitions.message_ids())
     }
 
     /// Splits each `Any` and each item of a MessageSet by the type of what it holds.

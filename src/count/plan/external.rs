@@ -31,7 +31,7 @@ impl Externals {
             };
             let candidates = definitions.message_ids().filter(may_refer);
             found.holders.push(Holder { message: holder, external });
-            found.around.extend(definitions.around([holder], candidates));
+            found.around.extend(definitions.types_containing([holder], candidates));
         }
         found
     }

@@ -151,7 +151,7 @@ impl KeyPath {
 
     /// For a `Leaf::Kind`: the numbers of the fields whose payload gives the name of the kind, such
     /// as ftrace's `generic`. It is empty for any other leaf.
-    pub fn naming_fields(&self) -> impl Iterator<Item = u32> {
+    pub fn kind_naming_numbers(&self) -> impl Iterator<Item = u32> {
         let named = if let Leaf::Kind(rule, _) = self.leaf { rule.named_within } else { &[] };
         named.iter().map(|&(number, _)| number)
     }

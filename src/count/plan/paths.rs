@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::resolved::Plan;
 use super::rule::{Action, Rule};
 use super::split::Split;
+use crate::base::interner::Interner;
 use crate::base::path::Label;
-use crate::base::shared::Shared;
 use crate::base::wire::{self, Tag};
 use crate::count::tally::{NodeId, Step, Tally, Votes};
 use crate::schema::{Field, Kind, Scalar};
@@ -18,7 +18,7 @@ pub struct Paths<'p> {
     /// The rule of each node, by the node's index.
     rules: Vec<Arc<Rule>>,
     /// Deduplicates the rules, since a split repeats the same few beneath each of its values.
-    distinct_rules: Shared<Rule>,
+    distinct_rules: Interner<Rule>,
 }
 
 impl std::ops::Index<NodeId> for Paths<'_> {
@@ -32,7 +32,7 @@ impl std::ops::Index<NodeId> for Paths<'_> {
 impl<'p> Paths<'p> {
     pub fn new(plan: &'p Plan, tally: Tally) -> Self {
         let mut paths =
-            Self { plan, tally, rules: vec![Rule::ROOT.into()], distinct_rules: Shared::new() };
+            Self { plan, tally, rules: vec![Rule::ROOT.into()], distinct_rules: Interner::new() };
         for id in paths.tally.ids_from(1) {
             let rule = paths.rule_of(paths.tally[id].parent, &paths.tally[id].step);
             paths.rules.push(paths.distinct_rules.of(rule));

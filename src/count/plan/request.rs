@@ -16,7 +16,7 @@ pub struct RequestedKey {
     /// The type that its text begins with. For a map field, the type that is split is the entry.
     pub named_type: Option<MessageId>,
     /// The key to suggest instead if nearly all values of this one are `(unset)`.
-    pub otherwise: Option<String>,
+    pub alternative: Option<String>,
 }
 
 /// A word that [`Profiler::split_by`](crate::Profiler::split_by) takes in place of a field.

@@ -152,8 +152,8 @@ impl Plan {
             )));
         }
         let types = splits.iter().map(|&(message, _)| message).collect();
-        let otherwise = first_key.otherwise.map(Into::into);
-        let request = RequestedKey { name: word.into(), types, named_type: None, otherwise };
+        let alternative = first_key.alternative.map(Into::into);
+        let request = RequestedKey { name: word.into(), types, named_type: None, alternative };
         let splits = splits.into_iter().map(|(id, split)| (SplitTarget::Type(id), split));
         Ok((request, splits.collect()))
     }
@@ -273,7 +273,7 @@ impl Plan {
         self.resolve_interned(&mut split);
         let name = format!("{}.{}", definitions[named].full_name, path::join(&key_labels));
         let request =
-            RequestedKey { name, types: vec![message], named_type: Some(named), otherwise: None };
+            RequestedKey { name, types: vec![message], named_type: Some(named), alternative: None };
         Ok((request, vec![(SplitTarget::Type(message), split)]))
     }
 

@@ -120,7 +120,7 @@ impl Probe for ByteStream<'_> {
         }
         let start = self.heard;
         for mark in &mut marks {
-            mark.node = placement.holder_of(mark.node);
+            mark.node = placement.nearest_counted(mark.node);
             self.heard += mark.length as usize;
         }
         listener.hear(paths, &marks, &self.bytes[start..self.heard]);

@@ -217,7 +217,7 @@ impl Tally {
         self.cells.add(child_headers_key(id), run, bytes, times);
     }
 
-    /// Adds to what the node's own bytes cost after compression. A byte is `PARTS_PER_BYTE` units.
+    /// Adds to what the node's own bytes cost after compression. A byte is `COST_SCALE` units.
     pub fn charge(&mut self, id: NodeId, cost: u64) {
         if cost == 0 {
             return;

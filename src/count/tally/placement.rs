@@ -28,7 +28,7 @@ impl Placement {
     }
 
     /// The node that `node` counts at or, if it was dropped, the node that includes its bytes.
-    pub fn holder_of(&self, node: NodeId) -> NodeId {
+    pub fn nearest_counted(&self, node: NodeId) -> NodeId {
         self.0[node.index()].holder
     }
 
@@ -39,7 +39,7 @@ impl Placement {
 
     /// Adds the next node, a child of `parent`. It counts at `target`, or is dropped if `None`.
     pub fn push(&mut self, parent: NodeId, target: Option<NodeId>) {
-        let holder = target.unwrap_or_else(|| self.holder_of(parent));
+        let holder = target.unwrap_or_else(|| self.nearest_counted(parent));
         self.0.push(NodePlace { holder, counts: target.is_some() });
     }
 }

@@ -15,9 +15,10 @@ const MAX_OPEN_MESSAGES: usize = 400;
 // The fields of an `Any`.
 const ANY_URL: u32 = 1;
 const ANY_VALUE: u32 = 2;
-const SECOND_VALUE: Stop = Stop::Misfit("is a second one, where only one can stand");
-const SECOND_MESSAGE: Stop =
-    Stop::Misfit("is a second one; if another message begins there, put the byte 0x1e before it");
+const SECOND_VALUE: Stop = Stop::WrongValue("is a second one, where only one can stand");
+const SECOND_MESSAGE: Stop = Stop::WrongValue(
+    "is a second one; if another message begins there, put the byte 0x1e before it",
+);
 
 pub struct MessageReader<'r, 't, 'v> {
     pub tokens: Tokens<'t>,
@@ -158,7 +159,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
     /// an unknown name instead.
     #[cold]
     fn skip_misfit(&mut self, field: &NamedField, start: u64, stop: Stop) -> Parsed<()> {
-        let Stop::Misfit(cause) = stop else {
+        let Stop::WrongValue(cause) = stop else {
             let mut ahead = self.tokens;
             return self.skip_unknown(&ahead.literal()?.text, start);
         };
@@ -204,7 +205,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
 
     /// JSON has a map as an object, whose names are the keys.
     fn map(&mut self, field: &'v NamedField) -> Parsed<()> {
-        let entry = field.declared.message().ok_or(Stop::Misfit("is no map"))?;
+        let entry = field.declared.message().ok_or(Stop::WrongValue("is no map"))?;
         let entry = self.encoder.vocabulary.of(entry);
         let [key_field, value_field] = &entry.fields[..] else {
             // The schema lacks the type of the map's values, so the entry has no value field.

@@ -29,7 +29,7 @@ use crate::base::setting::Setting;
 use crate::input::dump::{self, Notation};
 use crate::input::framing::{Framer, LineSource};
 use crate::input::syntax::Syntax;
-use crate::input::{Encoding, Framing, Opened, Source, Wrapper, read_pieces};
+use crate::input::{Encoding, Framing, Opened, Source, Wrapper, reader_from_fn};
 use crate::schema::{MessageId, Root};
 
 /// Lines are made until there are this many bytes of them.
@@ -78,7 +78,7 @@ impl<'a> Transcoder<'a> {
         let place = self.texts.place();
         if has_first {
             let outcome = self.texts.read(self.text_type, &mut encoder);
-            id = outcome.map_err(|error| with_other_format(error, self.texts.source.at_hand()))?;
+            id = outcome.map_err(|error| with_other_format(error, self.texts.source.buffered()))?;
         }
         if !self.texts.move_to_next() && id == self.text_type.message {
             let only_message = Cursor::new(encoder.out);
@@ -89,7 +89,7 @@ impl<'a> Transcoder<'a> {
         place.write(&mut first_line);
         add_line(&encoder, id, self.text_type, &mut first_line);
         // A syntax error ends the stream of lines, and is stored so that it then fails the run.
-        let later_lines = read_pieces(move |lines| {
+        let later_lines = reader_from_fn(move |lines| {
             self.make_lines(lines).or_else(|error| {
                 let stored = self.texts.source.stored();
                 stored.fail(error.within(stored.name()));

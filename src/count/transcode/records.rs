@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::input::syntax::Syntax;
-use crate::input::{Source, read_pieces};
+use crate::input::{Source, reader_from_fn};
 
 const LENGTH_BYTES: usize = 4;
 /// This much of a record shows whether it is JSON.
@@ -39,7 +39,7 @@ pub fn begins_json_records(source: &mut Source) -> Option<Vec<u8>> {
 /// The JSON in the records of `source`, with a line break after each.
 pub fn json_of_records(source: Source<'_>) -> Source<'_> {
     source.decoded("record".into(), |mut records| {
-        Ok(read_pieces(move |json| {
+        Ok(reader_from_fn(move |json| {
             if records.peek(1).is_empty() {
                 return Ok(false);
             }

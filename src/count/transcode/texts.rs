@@ -7,7 +7,7 @@ use super::message::MessageReader;
 use super::tokens::{Stop, Tokens};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::count::dialect;
-use crate::input::framing::LinePlace;
+use crate::input::framing::TextPosition;
 use crate::input::syntax::{RECORD_SEPARATOR, Syntax};
 use crate::input::{Omissions, Source};
 use crate::schema::MessageId;
@@ -102,16 +102,16 @@ impl Texts<'_> {
     }
 
     /// Where the message that [`Self::move_to_next`] has found begins.
-    pub fn place(&self) -> LinePlace {
+    pub fn place(&self) -> TextPosition {
         let offset = self.source.position() + self.progress.held_bytes as u64;
-        LinePlace { number: self.progress.line_breaks + 1, offset }
+        TextPosition { number: self.progress.line_breaks + 1, offset }
     }
 
     /// Reads the message that [`Self::move_to_next`] has found into `encoder`, and gives its type.
     pub fn read(&mut self, text_type: TextType, encoder: &mut Encoder) -> Result<MessageId> {
         loop {
             let held = self.progress.held_bytes;
-            let window = self.source.at_hand_from(held as u64);
+            let window = self.source.buffered_from(held as u64);
             let tokens = Tokens::new(&window, self.syntax);
             let named = if text_type.may_be_mixed { named_type(tokens, encoder) } else { None };
             let id = named.unwrap_or(text_type.message);
@@ -141,7 +141,7 @@ impl Texts<'_> {
                     omissions.add_damage(end, self.progress.cut_bytes, || CUT.into());
                 }
                 Err(Stop::Mistake(cause)) => return Err(self.mistake(&window[..stopped_at], cause)),
-                Err(Stop::Misfit(_) | Stop::UnknownValue) => {
+                Err(Stop::WrongValue(_) | Stop::UnknownValue) => {
                     return Err(self.mistake(&[], "expected a message of this type"));
                 }
             }
@@ -171,7 +171,7 @@ impl Texts<'_> {
     /// start of the message, and are converted here to offsets and line numbers in the whole text.
     fn pass(&mut self, length: usize, mut omissions: Omissions) {
         let progress = &mut self.progress;
-        let text = &self.source.at_hand()[progress.held_bytes..][..length];
+        let text = &self.source.buffered()[progress.held_bytes..][..length];
         let mut scanned = 0;
         for damage in &mut omissions.damage {
             let offset = (damage.offset as usize).max(scanned);

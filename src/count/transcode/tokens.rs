@@ -15,7 +15,7 @@ pub enum Stop {
     /// A syntax error at the current offset. If only white space follows, the text is truncated.
     Mistake(&'static str),
     /// The value is well-formed, but its field cannot hold it, for this reason.
-    Misfit(&'static str),
+    WrongValue(&'static str),
     /// The value is a name that its enum lacks.
     UnknownValue,
 }
@@ -112,7 +112,7 @@ impl<'t> Tokens<'t> {
         let bracket = match self.peek() {
             Some(b'{') => b'}',
             Some(b'<') if !self.is_json() => b'>',
-            _ => return Err(Stop::Misfit("is no message")),
+            _ => return Err(Stop::WrongValue("is no message")),
         };
         self.enter()?;
         Ok(Closing::Bracket(bracket))
@@ -121,7 +121,7 @@ impl<'t> Tokens<'t> {
     /// Consumes the bracket that begins a list.
     pub fn open_list(&mut self) -> Parsed<()> {
         if self.peek() != Some(b'[') {
-            return Err(Stop::Misfit("is no list"));
+            return Err(Stop::WrongValue("is no list"));
         }
         self.enter()
     }
@@ -251,7 +251,7 @@ impl<'t> Tokens<'t> {
     #[inline]
     pub fn literal(&mut self) -> Parsed<Literal<'t>> {
         match self.peek() {
-            Some(b'{' | b'<' | b'[') => Err(Stop::Misfit("is no single value")),
+            Some(b'{' | b'<' | b'[') => Err(Stop::WrongValue("is no single value")),
             Some(b'"') if self.is_json() => {
                 Ok(Literal { text: self.string(b'"')?, is_quoted: true })
             }

@@ -19,7 +19,7 @@ use crate::count::plan::Hook;
 use crate::count::probe::{ByteRole, Occurrence, Probe, TextLine, Watcher};
 use crate::count::tally::{Cause, Extra, NodeId, Unreadable};
 use crate::input::dump::{Line, Notation};
-use crate::input::framing::{Body, Framer, LinePlace, LineSource, Record};
+use crate::input::framing::{Body, Framer, LineSource, Record, TextPosition};
 
 /// A buffer that has grown past this is not kept for the next compressed field.
 const KEPT_INFLATED_BYTES: usize = 8 << 20;
@@ -167,7 +167,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             LineSource::WrappedRows => {}
             LineSource::MessageList => offset = index,
             LineSource::Transcoder => {
-                let Some((place, rest)) = LinePlace::split_off(line) else { return };
+                let Some((place, rest)) = TextPosition::split_off(line) else { return };
                 number = Some(place.number);
                 offset = place.offset;
                 line = rest;

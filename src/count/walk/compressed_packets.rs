@@ -50,7 +50,7 @@ impl Unwrapping {
     pub fn begins_in(&self, start: &[u8]) -> bool {
         let mut fields = wire::fields(start);
         fields.any(|field| self.compressed.contains(&field.tag))
-            || fields.cut_field().is_some_and(|(tag, _)| self.compressed.contains(&tag))
+            || fields.truncated_field().is_some_and(|(tag, _)| self.compressed.contains(&tag))
     }
 
     /// The framing of a `wrapper` that inflates: all its bytes but the payloads of its compressed

@@ -11,7 +11,7 @@ use super::keys::{Keys, key_of};
 use super::record_parts::RecordParts;
 use crate::base::locking::lock;
 use crate::base::wire::{self, Header};
-use crate::count::cost::PARTS_PER_BYTE;
+use crate::count::cost::COST_SCALE;
 use crate::count::dialect::{EmbeddedSchema, MessagesToScan, Unneeded};
 use crate::count::plan::{Action, Hook, Refers, Split};
 use crate::count::probe::{Probe, Watcher};
@@ -190,7 +190,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         }
         // The data is not read, so a run that compresses every byte charges it at its raw size.
         if self.counter.watcher.reads_all() {
-            self.counter.paths.tally.charge(charged_node, bytes.saturating_mul(PARTS_PER_BYTE));
+            self.counter.paths.tally.charge(charged_node, bytes.saturating_mul(COST_SCALE));
         }
         bytes
     }

@@ -39,10 +39,10 @@ pub struct ReadyInput<'a> {
 
 impl NextInput<'_> {
     /// Whether this input must be read before the next is fetched, as a large tar member must.
-    pub fn holds_up_next(&self) -> bool {
+    pub fn blocks_next_input(&self) -> bool {
         match self {
-            Self::Ready(ready) => ready.provenance.holds_up_next(),
-            Self::Closed(closed) => closed.provenance.holds_up_next(),
+            Self::Ready(ready) => ready.provenance.blocks_next_input(),
+            Self::Closed(closed) => closed.provenance.blocks_next_input(),
         }
     }
 }

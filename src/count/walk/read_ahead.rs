@@ -83,14 +83,14 @@ impl<'a> Runs<'_, 'a> {
         let mut length = batch_bytes;
         loop {
             let wanted = limit.min(self.at + length);
-            if self.source.at_hand().len() < wanted {
+            if self.source.buffered().len() < wanted {
                 // Reading more of a stream copies all that is held, so each read doubles it.
                 self.source.peek(limit.min(wanted.next_power_of_two()));
             }
             let window = &self.source.peek(wanted)[self.at..];
             let run_bytes: usize = wire::fields(window).quickly().map(|field| field.bytes).sum();
             if run_bytes > 0 {
-                let run = self.source.at_hand_from(self.at as u64).first(run_bytes);
+                let run = self.source.buffered_from(self.at as u64).first(run_bytes);
                 if self.may_consume {
                     self.source.skip(run_bytes as u64);
                 } else {

@@ -33,7 +33,7 @@ struct OpenInput<'a> {
     settled_claims: SettledClaims,
     context: InputContext,
     /// Whether this input must be read before the next is fetched, as a large tar member must.
-    holds_up_next: bool,
+    blocks_next_input: bool,
 }
 
 struct Pieces<'a> {
@@ -147,7 +147,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
             if self.room.has_stopped() {
                 return None;
             }
-            if let Some(urgent) = lock(&self.open).iter().find(|input| input.holds_up_next) {
+            if let Some(urgent) = lock(&self.open).iter().find(|input| input.blocks_next_input) {
                 return Some(urgent.clone());
             }
             let Some((index, next)) = pending.as_mut().and_then(Iterator::next) else {
@@ -164,7 +164,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
             };
             self.opening.fetch_add(1, SeqCst);
             // If this input holds up the next, `pending` stays locked until this one is in `open`.
-            let held_pending = if next.holds_up_next() {
+            let held_pending = if next.blocks_next_input() {
                 Some(pending)
             } else {
                 drop(pending);
@@ -212,7 +212,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         if !trackers.is_empty() {
             context.tracker = Some(Arc::new(SharedTracker::new(trackers)));
         }
-        let holds_up_next = provenance.holds_up_next();
+        let blocks_next_input = provenance.blocks_next_input();
         let root = facts.root.as_ref().and_then(|name| plan.definitions.message_named(name));
         if plan.may_have_external_data(root) {
             let neighbours = if plan.options.external { provenance.neighbours } else { None };
@@ -228,7 +228,8 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         let pieces = Mutex::new(Some(pieces));
 
         let settled_claims = SettledClaims::default();
-        let input = Arc::new(OpenInput { index, pieces, settled_claims, context, holds_up_next });
+        let input =
+            Arc::new(OpenInput { index, pieces, settled_claims, context, blocks_next_input });
         lock(&self.open).push(input.clone());
         input
     }

@@ -13,7 +13,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub use self::digits::LONGEST_SOUGHT_LINE;
 pub use self::rows::join_rows;
-use super::{Encoding, read_pieces};
+use super::{Encoding, reader_from_fn};
 
 const TEXT_STEP_BYTES: u64 = 64 << 10;
 /// The line for an empty message. A blank one would be no message.
@@ -121,7 +121,7 @@ impl Notation {
     pub fn reader<'a>(&self, text: impl Read + Send + 'a) -> Box<dyn Read + Send + 'a> {
         let mut text = as_utf8(text);
         let mut decoder = (self.decoder)();
-        read_pieces(move |out| {
+        reader_from_fn(move |out| {
             if decoder.resume(out)? {
                 return Ok(true);
             }

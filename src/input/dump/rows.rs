@@ -3,7 +3,7 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-use crate::input::read_pieces;
+use crate::input::reader_from_fn;
 
 /// A longer line is no part of wrapped text, and is passed on in steps of this size.
 const MAX_STEP_BYTES: u64 = 4096;
@@ -11,7 +11,7 @@ const MAX_STEP_BYTES: u64 = 4096;
 /// Joins the wrapped lines of `text` into one line per message. Full lines have `width` digits.
 pub fn join_rows<'a>(text: impl Read + Send + 'a, width: usize) -> Box<dyn Read + Send + 'a> {
     let mut text = BufReader::new(text);
-    read_pieces(move |line| {
+    reader_from_fn(move |line| {
         text.by_ref().take(MAX_STEP_BYTES).read_until(b'\n', line)?;
         let digits = line.trim_ascii();
         // Padding ends a message even on a full line.

@@ -7,13 +7,13 @@ use std::sync::{Arc, OnceLock};
 use flate2::CrcReader;
 
 use super::choice::{Selector, chosen_names};
-use super::folder::LooseFile;
 use super::links::{ArchiveEntry, Contents, Links};
+use super::loose_file::LooseFile;
 use super::paths::dangling_link;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::{grouped, quote};
 use crate::input::facts::{folder_of, resolve_name};
-use crate::input::{ArchiveFacts, FileKind, FileNames, Input, Neighbour, read_pieces};
+use crate::input::{ArchiveFacts, FileKind, FileNames, Input, Neighbour, reader_from_fn};
 
 /// An Android system image has about a tenth of this.
 const MAX_MEMBERS: usize = 1_000_000;
@@ -146,7 +146,7 @@ pub fn held_member(bytes: Vec<u8>, fault: Option<io::Error>) -> Input<'static> {
     let mut input = Input::member(Arc::new(move || {
         let start = Cursor::new(bytes.clone());
         let Some(fault) = fault.clone() else { return Ok(Box::new(start)) };
-        let end = read_pieces(move |_| Err(io::Error::new(fault.kind(), fault.clone())));
+        let end = reader_from_fn(move |_| Err(io::Error::new(fault.kind(), fault.clone())));
         Ok(Box::new(start.chain(end)))
     }));
     input.provenance.held_bytes = held_bytes;

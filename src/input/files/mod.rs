@@ -2,9 +2,9 @@
 
 mod baseline_rules;
 mod choice;
-mod folder;
 mod links;
 mod location;
+mod loose_file;
 mod members;
 mod paths;
 mod search;
@@ -22,8 +22,8 @@ use ahash::{AHashMap, AHashSet};
 pub use self::baseline_rules::{BaselineRules, TypeOfFiles};
 use self::choice::chosen_names;
 pub use self::choice::{FileChoice, Selector};
-use self::folder::LooseFile;
 pub use self::location::Location;
+use self::loose_file::LooseFile;
 use self::members::Archive;
 pub(super) use self::storage::OpenSeekable;
 use super::{ArchiveFacts, FileId, FileKind, FileNames, Input, Inputs, Progress};
@@ -170,7 +170,7 @@ impl FileSet {
     }
 
     /// Copies any pipe to a temporary file, so that it can be read again.
-    pub(crate) fn keep_pipes(&self) -> Result<()> {
+    pub(crate) fn copy_pipes_to_files(&self) -> Result<()> {
         self.found.iter().try_for_each(|file| file.keep())
     }
 

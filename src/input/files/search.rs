@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use ahash::AHashMap;
 use walkdir::WalkDir;
 
-use super::folder::LooseFile;
+use super::loose_file::LooseFile;
 use super::paths::{GIT_FOLDER, dangling_link, name_of, walk_failure, with_slashes};
 use super::storage::Storage;
 use super::{FileChoice, Location, zip_archive};

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use tar::EntryType;
 
 use super::choice::Selector;
-use super::folder::LooseFile;
 use super::links::{ArchiveEntry, Contents, Links};
+use super::loose_file::LooseFile;
 use super::members::{Archive, CheckedReader, chosen_member_names, held_member, member_name};
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::error::Result;

@@ -7,7 +7,7 @@ pub enum LineSource {
     Input,
     /// Each line joins the input lines that one message was wrapped over, so it has no line number.
     WrappedRows,
-    /// They are made from JSON or text format. Each begins with its [`LinePlace`], and then may
+    /// They are made from JSON or text format. Each begins with its [`TextPosition`], and then may
     /// have the full name of its type and a space.
     Transcoder,
     /// The lines stand for a program's messages, so each reports its index as its offset.
@@ -16,13 +16,13 @@ pub enum LineSource {
 
 /// Where a message begins in a text.
 #[derive(Clone, Copy)]
-pub struct LinePlace {
+pub struct TextPosition {
     /// The number of its line, from 1.
     pub number: u64,
     pub offset: u64,
 }
 
-/// Each field of a `LinePlace` is written in this many bytes of seven bits, lowest first. The high
+/// Each field of a `TextPosition` is written in this many bytes of seven bits, lowest first. The high
 /// bit of each byte is set, so that none is a line break.
 const NUMBER_BYTES: usize = 8;
 
@@ -34,7 +34,7 @@ fn decode(bytes: &[u8; NUMBER_BYTES]) -> u64 {
     bytes.iter().rfold(0, |number, byte| number << 7 | u64::from(byte & 0x7f))
 }
 
-impl LinePlace {
+impl TextPosition {
     /// Appends the bytes with which a line of the [`LineSource::Transcoder`] begins.
     pub fn write(self, lines: &mut Vec<u8>) {
         lines.extend_from_slice(&encode(self.number));

@@ -7,7 +7,7 @@ mod record;
 pub use self::layouts::LAYOUTS;
 use self::layouts::{CHECKED_TFRECORD, K8S_MAGIC, LINE_CONTENT, LINES, Layout};
 pub use self::layouts::{set_length, stored_checksum};
-pub use self::lines::{LinePlace, LineSource};
+pub use self::lines::{LineSource, TextPosition};
 pub use self::record::{
     Body, Framing, MAX_LINE_BYTES, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END, TypeHint,
 };

@@ -55,7 +55,7 @@ impl Run<'_> {
         input: Input<'static>,
     ) -> Result<MeasuredInput> {
         let builtin = Schema::new();
-        let mut run = self.reading_as(root_type, &builtin);
+        let mut run = self.with_root_type(root_type, &builtin);
         run.options.by = advisor.keys.iter().map(|&key| key.into()).collect();
         run.options.depth = Some(advisor.depth);
         run.interest = Some(Interest::Config);

@@ -64,7 +64,7 @@ impl Profiler<'_> {
         let wants_external_data = run.options.external.is_none();
         let run =
             run.without_external_data("advise")?.without_guesses().within_threads(MAX_THREADS);
-        files.keep_pipes()?;
+        files.copy_pipes_to_files()?;
         let (mut walk, (collector, largest)) = run.walk_files(files, |inputs| {
             let probes = (Collector::default(), Largest::of_values());
             run.walk_with_costs(inputs, probes)
@@ -126,7 +126,7 @@ impl Profiler<'_> {
 impl<'s> Run<'s> {
     /// A run with default options, which reads an input again as `root_type`. It uses the `builtin`
     /// schema, since the user's may lack fields that the dialect needs.
-    fn reading_as(&self, root_type: &str, builtin: &'s Schema) -> Self {
+    fn with_root_type(&self, root_type: &str, builtin: &'s Schema) -> Self {
         let mut run = self.with_other_options(Options {
             root_type: Some(root_type.into()),
             framing: self.options.framing,

@@ -109,7 +109,7 @@ impl Run<'_> {
     /// is damaged, since the lost part may use any weight.
     fn abridge(&self, input: Input<'static>, format: &Weights) -> Result<Option<Vec<u8>>> {
         let builtin = Schema::new();
-        let run = self.reading_as(format.root, &builtin);
+        let run = self.with_root_type(format.root, &builtin);
         let mut model = AbridgedModel::default();
         let probe = ((), ByteStream::new(Some(&mut model)));
         let (walk, _) = run.walk(Box::new([input].into_iter()), probe)?;

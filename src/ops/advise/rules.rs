@@ -16,8 +16,11 @@ use crate::schema::{Kind, Scalar, builtin, scalar_name, short_name};
 /// The advice of every rule that is about fields. `profile` is that of the same walk.
 pub fn for_fields(fields: &[FieldSums], profile: &Profile) -> Vec<Advice> {
     let mut messages_by_type = AHashMap::<&str, u64>::new();
-    for row in profile.rows.iter().filter(|row| row.content != Content::Values) {
-        *messages_by_type.entry(&row.type_name).or_default() += row.count;
+    for row in profile.rows.iter() {
+        let is_message = row.content != Content::Values;
+        if is_message {
+            *messages_by_type.entry(&row.type_name).or_default() += row.count;
+        }
     }
     let mut advice = renumber(fields);
     for sums in fields {
@@ -34,14 +37,15 @@ pub fn for_fields(fields: &[FieldSums], profile: &Profile) -> Vec<Advice> {
     advice
 }
 
-/// No user can edit a well-known type, but only its extensions.
+/// Users cannot edit a well-known type, but they can edit their extensions of it.
 fn can_be_redefined(sums: &FieldSums) -> bool {
     sums.field.is_extension || !builtin::is_well_known(&sums.field.owner)
 }
 
-/// Advice that is exact and breaks old readers, if `saving` is positive. Its summary has `edit`
-/// only up to the first comma, so what follows that must be a detail.
-fn exact_advice(sums: &FieldSums, rule: AdviceRule, saving: i64, edit: String) -> Option<Advice> {
+/// The advice for one field, or `None` unless `saving` is positive. It is exact and breaks old
+/// readers, unless the caller overrides that. The summary has `edit` up to its first comma, so put
+/// the action first.
+fn field_advice(sums: &FieldSums, rule: AdviceRule, saving: i64, edit: String) -> Option<Advice> {
     if saving <= 0 {
         return None;
     }
@@ -74,12 +78,12 @@ fn pack(sums: &FieldSums) -> Option<Advice> {
     };
     let mut edit =
         format!("{option}, or make the writer pack it if the schema already asks for that");
-    let mut caveats = dialect::ALL.iter().filter_map(|dialect| dialect.rejects_packing);
+    let mut caveats = dialect::ALL.iter().filter_map(|dialect| dialect.packing_caveat);
     let caveat = caveats.find(|(package, _)| sums.field.owner.starts_with(package));
     if let Some((_, words)) = caveat {
         edit += &format!("; {words}");
     }
-    let advice = exact_advice(sums, AdviceRule::Pack, sums.savings.by_packing, edit)?;
+    let advice = field_advice(sums, AdviceRule::Pack, sums.savings.by_packing, edit)?;
     Some(Advice { breaks_readers: caveat.is_some(), ..advice })
 }
 
@@ -90,7 +94,7 @@ fn zigzag(sums: &FieldSums) -> Option<Advice> {
         Scalar::Int64 => Scalar::Sint64,
         _ => return None,
     };
-    exact_advice(sums, AdviceRule::Zigzag, sums.savings.by_zigzag, change_type(from, to))
+    field_advice(sums, AdviceRule::Zigzag, sums.savings.by_zigzag, change_type(from, to))
 }
 
 fn fixed(sums: &FieldSums) -> Option<Advice> {
@@ -102,10 +106,11 @@ fn fixed(sums: &FieldSums) -> Option<Advice> {
         Scalar::Int64 | Scalar::Sint64 => Scalar::Sfixed64,
         _ => return None,
     };
-    exact_advice(sums, AdviceRule::Fixed, sums.savings.by_fixed_width, change_type(from, to))
+    field_advice(sums, AdviceRule::Fixed, sums.savings.by_fixed_width, change_type(from, to))
 }
 
-/// Gives the free short numbers of each message to its fields that gain most by a short tag.
+/// The numbers 1 to 15 have tags of one byte. This gives a message's unused ones to the fields that
+/// gain most by that.
 fn renumber(fields: &[FieldSums]) -> Vec<Advice> {
     let mut movable = Vec::from_iter(fields.iter().filter(|sums| {
         can_be_redefined(sums) && sums.field.number > LAST_SHORT_NUMBER && !sums.field.is_extension
@@ -115,11 +120,13 @@ fn renumber(fields: &[FieldSums]) -> Vec<Advice> {
     });
     let mut advice = Vec::new();
     for of_message in movable.chunk_by(|one, next| one.field.owner == next.field.owner) {
-        for (sums, free) in of_message.iter().zip(&of_message[0].free_numbers) {
+        // Each field has the same list, which is that of its message.
+        let free_numbers = &of_message[0].free_numbers;
+        for (sums, free) in of_message.iter().zip(free_numbers) {
             let old = sums.field.number;
             let edit = format!("move from {old} to {free}, and reserve {old}");
             let saving = sums.savings.by_short_tag;
-            advice.extend(exact_advice(sums, AdviceRule::Renumber, saving, edit));
+            advice.extend(field_advice(sums, AdviceRule::Renumber, saving, edit));
         }
     }
     advice
@@ -129,15 +136,15 @@ fn padded_length(sums: &FieldSums) -> Option<Advice> {
     let edit =
         "write short lengths, by mending the writer or by encoding the file again".to_owned();
     let advice =
-        exact_advice(sums, AdviceRule::PaddedLength, sums.savings.by_minimal_lengths, edit)?;
+        field_advice(sums, AdviceRule::PaddedLength, sums.savings.by_minimal_lengths, edit)?;
     Some(Advice { breaks_readers: false, edits_builtin: false, ..advice })
 }
 
 /// The saving assumes that an index costs as much as the length that it replaces.
 fn duplicates(sums: &FieldSums) -> Option<Advice> {
-    let holder = if sums.is_map_entry { "the map" } else { "this field" };
-    let edit = format!("keep each value once, in a table, and put its index in {holder}");
-    let advice = exact_advice(sums, AdviceRule::Duplicates, sums.repeated_bytes as i64, edit)?;
+    let target = if sums.is_map_entry { "the map" } else { "this field" };
+    let edit = format!("keep each value once, in a table, and put its index in {target}");
+    let advice = field_advice(sums, AdviceRule::Duplicates, sums.repeated_bytes as i64, edit)?;
     Some(Advice { is_exact: false, ..advice })
 }
 
@@ -157,7 +164,7 @@ fn constant(sums: &FieldSums, messages: u64) -> Option<Advice> {
         "stop writing it, and let readers assume the one value that all {} occurrences have",
         grouped(count),
     );
-    exact_advice(sums, AdviceRule::Constant, bytes as i64, edit)
+    field_advice(sums, AdviceRule::Constant, bytes as i64, edit)
 }
 
 /// Advice to compress the whole input, if that is stored plain. It names the codec that the input's
@@ -168,6 +175,7 @@ pub fn compress(
     transport: Option<&str>,
 ) -> Option<Advice> {
     let root_type = profile.root_type()?.to_owned();
+    // Each such protocol, gRPC or Kafka, has gzip built in.
     let provided = if transport.is_some() { Some(Cost::GZIP) } else { protocol_codec(profile) };
     let saving = |size: &CompressedSize| profile.total_bytes().saturating_sub(size.bytes);
     let mut sizes = Vec::from_iter(measured.sizes.iter().filter(|size| saving(size) > 0));

@@ -160,7 +160,7 @@ impl Profiler<'_> {
             input.provenance.kind == FileKind::SavedProfile
                 || is_named_as_saved_profile(input.name())
         };
-        inputs.keep_pipes()?;
+        inputs.copy_pipes_to_files()?;
         if !measurer.inputs(&chosen)?.any(is_stored) {
             run.options.by.push(FILE_KEY.into());
         }

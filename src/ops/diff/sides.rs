@@ -39,7 +39,7 @@ impl Run<'_> {
         let first = if self.is_stored(new) && !self.is_stored(old) { Side::New } else { Side::Old };
         let first_profile = self.read_side(files[first])?;
         let second_files = files[first.other()];
-        let second_run = self.reading_like(second_files, &first_profile);
+        let second_run = self.configured_like(second_files, &first_profile);
         // The first side is packed before the second is read, to save memory.
         let first_profile = PackedProfile::new(first_profile);
         let second_profile = match &first_profile.outline.baseline_rules {
@@ -56,7 +56,7 @@ impl Run<'_> {
         }
         let second_profile = second_profile?;
         let took_type_from_first =
-            self.options.leaves_type_open() && !second_run.options.leaves_type_open();
+            self.options.has_no_type_option() && !second_run.options.has_no_type_option();
         if took_type_from_first {
             require_fit(&second_profile, second_files)?;
         }
@@ -100,7 +100,7 @@ impl Run<'_> {
 
     /// A run that reads `files` in the way that the `other` side was read. Options that the user
     /// has set are kept.
-    fn reading_like(&self, files: &FileSet, other: &Profile) -> Self {
+    fn configured_like(&self, files: &FileSet, other: &Profile) -> Self {
         let mut run = self.clone();
         if self.is_stored(files) || other.total_bytes() == 0 {
             return run;
@@ -113,7 +113,7 @@ impl Run<'_> {
             }
         }
         run.likely_type = other.root_type().map(str::to_owned);
-        let may_choose_type = self.options.leaves_type_open();
+        let may_choose_type = self.options.has_no_type_option();
         let is_one_file_each = files.single_kind().is_some() && other.files.len() <= 1;
         if may_choose_type && is_one_file_each && !other.is_mixed() {
             run.options.root_type = run.likely_type.clone();

@@ -1,4 +1,4 @@
-//! What labels a message or a string.
+//! The name of a message or a string, which `--largest` shows as its label.
 
 use crate::base::text;
 use crate::count::plan::{NAMING_FIELDS, Paths};
@@ -7,17 +7,20 @@ use crate::schema::{Kind, Role, Scalar};
 
 /// A longer name or key is cut to this many bytes.
 pub const MAX_NAME_BYTES: usize = 1024;
-/// A text of up to this many bytes is short. A longer string is labelled by as much of its start.
+/// A text of up to this many bytes is short. A string is named by this many of its first bytes.
 const SHORT_TEXT_BYTES: usize = 64;
+/// A character in UTF-8 has at most this many bytes after its first.
+const MAX_CONTINUATION_BYTES: usize = 3;
 
-/// Where a label comes from. The best is first.
+/// Where a name comes from. The best is first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NameSource {
-    /// The id that begins a line, or the name that a dialect has tracked.
+    /// None of the message's fields: the id before a record in a text dump, such as a database
+    /// row's, or a name that a dialect's tracker knows, such as an interned one.
     Outside,
     /// The field with this index in [`NAMING_FIELDS`].
     Field(u8),
-    /// Any other string.
+    /// Any other string field of 1 to [`SHORT_TEXT_BYTES`] bytes.
     ShortText,
 }
 
@@ -31,7 +34,7 @@ impl NameSource {
         if let Some(index) = NAMING_FIELDS.iter().position(|&name| name == &*field.name) {
             return Some(Self::Field(index as u8));
         }
-        // An entry that lacks its key must not pass its value off as one.
+        // A map entry is named by its key, never by its value.
         if is_string(paths, node) && !is_map_entry(paths, paths.tally[node].parent) {
             return Some(Self::ShortText);
         }
@@ -39,18 +42,17 @@ impl NameSource {
     }
 
     /// Whether a field with a payload of this size is a name.
-    pub fn takes(self, payload_bytes: u64) -> bool {
+    pub fn accepts_size(self, payload_bytes: u64) -> bool {
         self != Self::ShortText || (1..=SHORT_TEXT_BYTES as u64).contains(&payload_bytes)
     }
 
     /// Whether it replaces an `earlier` name. A field's last value wins, as it does for a parser,
-    /// but of short texts the first.
+    /// but among short texts the first one wins.
     pub fn replaces(self, earlier: Self) -> bool {
         self < earlier || self == earlier && self != Self::ShortText
     }
 }
 
-/// The label of a message or a string.
 pub struct Name {
     pub source: NameSource,
     pub text: Box<str>,
@@ -61,11 +63,12 @@ impl Name {
         Self { source: NameSource::Outside, text: text::lossless(cut_name(name)).into() }
     }
 
-    /// The label of a string whose payload begins with `start`. If it is cut, it ends with `…`.
+    /// The name of a string whose payload begins with `start`. If `start` is not short, it is cut
+    /// between two characters and ends with `…`.
     pub fn of_string(start: &[u8]) -> Self {
         let mut end = start.len().min(SHORT_TEXT_BYTES);
         let is_inside_character = |at: usize| start.get(at).is_some_and(|byte| byte >> 6 == 0b10);
-        while end > SHORT_TEXT_BYTES - 3 && is_inside_character(end) {
+        while end > SHORT_TEXT_BYTES - MAX_CONTINUATION_BYTES && is_inside_character(end) {
             end -= 1;
         }
         let mut text = text::lossless(&start[..end]).into_owned();
@@ -80,6 +83,7 @@ pub fn cut_name(name: &[u8]) -> &[u8] {
     &name[..name.len().min(MAX_NAME_BYTES)]
 }
 
+/// Whether `node` is a string field that is read as text, and not opened as a message by `--as`.
 pub fn is_string(paths: &Paths, node: NodeId) -> bool {
     let kind = paths.field_of(node).map(|field| &field.kind);
     paths[node].message.is_none() && matches!(kind, Some(Kind::Scalar(Scalar::String)))

@@ -306,7 +306,7 @@ impl Watcher for CandidateWatcher {
         }
         let NodeState { name_source, needs_index, .. } = self.by_node[node.index()];
         if let Some(source) = name_source
-            && source.takes(occurrence.payload)
+            && source.accepts_size(occurrence.payload)
         {
             let name = payload.unwrap_or(&self.streamed_start);
             self.levels[self.depth].offer_name(NamingField { node, source }, name);
@@ -354,7 +354,7 @@ impl Watcher for CandidateWatcher {
         let state = &self.by_node[node.index()];
         let needs_hash_or_start =
             state.group.is_some() && (self.groups.seeks_values || is_string(paths, node));
-        needs_hash_or_start || state.name_source.is_some_and(|source| source.takes(size))
+        needs_hash_or_start || state.name_source.is_some_and(|source| source.accepts_size(size))
     }
 
     fn feed(&mut self, _: NodeId, bytes: &[u8]) {

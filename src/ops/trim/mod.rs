@@ -72,7 +72,7 @@ impl Profiler<'_> {
         const MAX_THREADS: usize = 6;
         let mut run = self.start().without_external_data("trim")?.within_threads(MAX_THREADS);
         let asked_cost = run.options.cost.take();
-        files.keep_pipes()?;
+        files.copy_pipes_to_files()?;
         let Choice { mut profile, dropped, mut summary } = Choice::new(&mut run, files, &request)?;
 
         let codecs = match asked_cost {

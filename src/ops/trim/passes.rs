@@ -70,7 +70,7 @@ impl<'t, 's> Passes<'t, 's> {
     /// and objects if the format has any of those.
     fn objection_to_numbered_key(&self) -> Option<String> {
         let options = &self.run.options;
-        let key_prevents_detection = options.leaves_type_open() && !options.detects_types();
+        let key_prevents_detection = options.has_no_type_option() && !options.detects_types();
         if !key_prevents_detection {
             return None;
         }

@@ -79,7 +79,7 @@ fn is_worth_running(hint: &Hint, profile: &Profile) -> bool {
         return matches(hint.value).into_iter().any(|id| rows[id].has_outliers());
     }
     let messages = rows.outermost(|row| &*row.type_name == hint.type_name);
-    if hint.lists_messages {
+    if hint.needs_one_to_stand_out {
         return has_dominant_message(messages);
     }
     let message_count: u64 = messages.map(|row| row.count).sum();
@@ -169,8 +169,8 @@ fn for_content(profile: &Profile) -> Vec<NextStep> {
 }
 
 fn large_rows(profile: &Profile) -> impl Iterator<Item = RowId> {
-    let least = profile.weight(ROOT) / LEAST_SHARE_DIVISOR;
-    profile.rows.ids().filter(move |&id| profile.weight(id) >= least)
+    let least = profile.measured_bytes(ROOT) / LEAST_SHARE_DIVISOR;
+    profile.rows.ids().filter(move |&id| profile.measured_bytes(id) >= least)
 }
 
 /// The step that lists the outliers of the first large repeated field that has some, or else of the

@@ -9,7 +9,7 @@ use crate::output::document::{Document, Ink, Space, Text, Title, quote, words};
 use crate::output::format::Format;
 use crate::output::phrases::totals;
 use crate::output::rendering::{Render, Rendering};
-use crate::output::view::{Line, View, Weighed, shown_path};
+use crate::output::view::{Line, RankedTree, View, shown_path};
 use crate::profile::{Numbered, PathTree, Profile, ROOT};
 use crate::schema::short_name;
 
@@ -84,7 +84,7 @@ pub fn without_key(key: &str) -> Text {
 
 /// The rows of a tree that suit the `space`, and a note if some of them are closed.
 pub fn view_for(
-    tree: &impl Weighed,
+    tree: &impl RankedTree,
     rendering: &Rendering,
     space: Space,
 ) -> (View, Option<String>) {

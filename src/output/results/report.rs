@@ -167,7 +167,7 @@ fn add_tree<'r>(
     let name_column = columns.len() - 1;
     let rows = view.lines.into_iter().map(move |line| {
         let sizes = profile.rows.sum(line.rows());
-        let mut row = size_cells(profile, sizes, profile.weight(ROOT));
+        let mut row = size_cells(profile, sizes, profile.measured_bytes(ROOT));
         row.push(count(sizes.count));
         if let Line::Row { row: id, .. } = line {
             let payloads = profile.rows[id].payloads.figures();
@@ -228,7 +228,7 @@ fn fields_table<'r>(profile: &Profile, rendering: &Rendering, space: Space) -> T
         fields.split_at(space.rows_for_each(rendering.shown_rows(), 1).min(fields.len()));
     let mut rows = Vec::new();
     for field in shown {
-        let mut row = size_cells(profile, field.sizes, profile.weight(ROOT));
+        let mut row = size_cells(profile, field.sizes, profile.measured_bytes(ROOT));
         row.extend([count(field.sizes.count), count(field.paths), quote(field.name(profile))]);
         rows.push(row);
     }
@@ -244,7 +244,7 @@ fn values_table<'r>(profile: &Profile, table: ValueTable, limit: usize) -> Table
     let are_windows = is_timeline(table.key);
     let mut shown = table.values;
     let others = shown.split_off(limit.min(shown.len()));
-    let mut full_bar = profile.weight(ROOT);
+    let mut full_bar = profile.measured_bytes(ROOT);
     if are_windows && !shown.is_empty() {
         // One window is a small share of the total, so the bars are scaled to the largest window.
         full_bar = shown[0].sizes.measured(profile.cost.is_some());
@@ -269,7 +269,7 @@ fn values_table<'r>(profile: &Profile, table: ValueTable, limit: usize) -> Table
 
 /// A row of a ranking that sums others up, and so has no count and no number of paths.
 fn sum_row(profile: &Profile, sizes: Sizes, name: Text) -> Vec<Text> {
-    let mut row = size_cells(profile, sizes, profile.weight(ROOT));
+    let mut row = size_cells(profile, sizes, profile.measured_bytes(ROOT));
     row.extend([Text::default(), Text::default(), name]);
     row
 }

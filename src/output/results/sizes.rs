@@ -1,5 +1,5 @@
-//! The columns with which every table of a profile begins: size, share and bar. With a cost they
-//! are the compressed ones, and the raw ones follow.
+//! The columns with which every table of a profile begins: size, share and bar. If compressed sizes
+//! were measured, these columns show them, and columns of raw sizes follow.
 
 use crate::output::document::{Column, ColumnKind, Ink, Space, Text, columns, grid_columns, words};
 use crate::output::units;
@@ -28,7 +28,7 @@ pub fn size_cells(profile: &Profile, sizes: Sizes, full_bar: u64) -> Vec<Text> {
     let bytes = sizes.measured(profile.cost.is_some());
     let mut cells = vec![
         words(units::size(bytes)),
-        words(units::share(bytes, profile.weight(ROOT))),
+        words(units::share(bytes, profile.measured_bytes(ROOT))),
         bar(units::fraction(bytes, full_bar)),
     ];
     if profile.cost.is_some() {

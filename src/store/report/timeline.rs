@@ -1,4 +1,4 @@
-//! The timeline of a JSON report. It is not read back, since the fields give it again.
+//! The timeline of a JSON report. It is only written: a reader rebuilds it from the report's `fields`.
 
 use serde::Serialize;
 

@@ -34,7 +34,7 @@ pub static DIALECT: Dialect = Dialect {
         NamedKey {
             name: "op",
             about: "nodes by their operator, and initializers by that of their first consumer",
-            otherwise: Some("tensor"),
+            alternative: Some("tensor"),
             splits: &[
                 KeySpec::Field("onnx.NodeProto.op_type"),
                 KeySpec::IdField("onnx.TensorProto.name"),
@@ -42,7 +42,7 @@ pub static DIALECT: Dialect = Dialect {
         },
     ],
     hints: &[
-        Hint::by("onnx.TensorProto", "Tensors", "See which", "tensor").if_sizes_differ(),
+        Hint::by("onnx.TensorProto", "Tensors", "See which", "tensor").only_if_one_stands_out(),
         Hint::by("onnx.NodeProto", "Nodes", "See the operators", "op"),
         Hint::by("onnx.TensorProto", "Tensors", "See their types", "dtype"),
     ],

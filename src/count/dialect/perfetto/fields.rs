@@ -122,12 +122,12 @@ pub fn take_length_and_payload<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
 /// Moves past the first field of `rest`, and returns its tag and its payload. A truncated field
 /// gives the bytes that are there, since the walk still counts those bytes and needs their keys.
 #[inline(always)]
-pub fn next_even_if_cut<'a>(rest: &mut &'a [u8]) -> Option<(Tag, &'a [u8])> {
+pub fn next_even_if_truncated<'a>(rest: &mut &'a [u8]) -> Option<(Tag, &'a [u8])> {
     let mut fields = wire::fields(rest);
     if let Some(field) = fields.next_quickly() {
         *rest = &rest[field.bytes..];
         return Some((field.tag, field.payload));
     }
     *rest = &[];
-    fields.cut_field()
+    fields.truncated_field()
 }

@@ -117,7 +117,7 @@ impl MarkerQueue {
         pairing.pair_rest();
         let mut corrections = pairing.corrections;
         corrections.sort_unstable_by_key(|correction| std::cmp::Reverse(correction.end_number));
-        let is_partial = is_full || pairing.open.has_forgotten;
+        let is_partial = is_full || pairing.open.has_evicted;
         CorrectedEnds { corrections, next_end_number: 0, is_partial }
     }
 }

@@ -65,13 +65,13 @@ pub static DIALECT: Dialect = Dialect {
         NamedKey {
             name: "event",
             about: "packets, by their track event's name; an end goes with its begin",
-            otherwise: Some("source"),
+            alternative: Some("source"),
             splits: &[KeySpec::Tracked(PACKET_TYPE, EVENT)],
         },
         NamedKey {
             name: "category",
             about: "packets, by their track event's categories; an end goes with its begin",
-            otherwise: Some("source"),
+            alternative: Some("source"),
             splits: &[KeySpec::Tracked(PACKET_TYPE, CATEGORY)],
         },
         NamedKey::new(
@@ -82,25 +82,25 @@ pub static DIALECT: Dialect = Dialect {
         NamedKey {
             name: "atrace",
             about: "ftrace events, by the slice or counter that they print",
-            otherwise: Some("ftrace"),
+            alternative: Some("ftrace"),
             splits: &[KeySpec::Tracked(FTRACE_EVENT_TYPE, ATRACE)],
         },
         NamedKey {
             name: "thread",
             about: "packets and ftrace events, by their thread",
-            otherwise: Some("source"),
+            alternative: Some("source"),
             splits: &splits_by_owner(THREAD),
         },
         NamedKey {
             name: "process",
             about: "packets and ftrace events, by their process",
-            otherwise: Some("source"),
+            alternative: Some("source"),
             splits: &splits_by_owner(PROCESS),
         },
         NamedKey {
             name: "time",
             about: "packets and ftrace events, by the second; time:100ms sets the width",
-            otherwise: None,
+            alternative: None,
             splits: &[
                 KeySpec::Timed(PACKET_TYPE, TIME),
                 KeySpec::Timed(FTRACE_EVENT_TYPE, TIME),
@@ -126,13 +126,13 @@ pub static DIALECT: Dialect = Dialect {
     }],
     hints: &[
         Hint::by("perfetto.protos.TrackEvent", "Track events", "See which", "category")
-            .if_set(&["**.track_event.categories", "**.track_event.category_iids"]),
+            .only_if_messages_have(&["**.track_event.categories", "**.track_event.category_iids"]),
         Hint::by(FTRACE_EVENT_TYPE, "Ftrace events", "See which", "ftrace"),
         Hint::by("perfetto.protos.PrintFtraceEvent", "Atrace prints", "See which", "atrace"),
         Hint::by("perfetto.protos.LayerProto", "Layers", "See which", "layer"),
         Hint::by(PACKET_TYPE, "Packets", "See which data sources", "source"),
     ],
-    rejects_packing: Some((
+    packing_caveat: Some((
         "perfetto.protos.",
         "Perfetto's readers break, since they take only the form that their schema declares",
     )),

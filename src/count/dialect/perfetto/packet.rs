@@ -59,7 +59,7 @@ impl<'a> Packet<'a> {
     pub fn of(bytes: &'a [u8]) -> Self {
         let mut packet = Self { bytes, ..Self::default() };
         let mut rest = bytes;
-        while let Some((tag, payload)) = next_even_if_cut(&mut rest) {
+        while let Some((tag, payload)) = next_even_if_truncated(&mut rest) {
             if is_event(tag) {
                 packet.has_several_events = packet.event.is_some();
                 packet.event = Some(payload);

@@ -124,7 +124,7 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
     #[cold]
     fn push_names_of_all_events(&mut self, packet: &'a [u8]) {
         let mut rest = packet;
-        while let Some((tag, payload)) = next_even_if_cut(&mut rest) {
+        while let Some((tag, payload)) = next_even_if_truncated(&mut rest) {
             if packet::is_event(tag) {
                 self.push_names_of_event(&TrackEvent::of(payload));
             }
@@ -157,7 +157,7 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
         const HISTOGRAM_TEXT: u32 = 2;
         const HISTOGRAM_ID: u32 = 4;
         let mut rest = event;
-        while let Some((tag, inner)) = next_even_if_cut(&mut rest) {
+        while let Some((tag, inner)) = next_even_if_truncated(&mut rest) {
             if tag == ANNOTATIONS {
                 self.scan_annotation(inner, 0);
             } else if tag == HISTOGRAM_SAMPLE
@@ -174,7 +174,7 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
             self.push_name(ANNOTATION_NAME, annotation, GivenName::Interned(ANNOTATION_TABLE, id));
         }
         let mut rest = annotation;
-        while let Some((tag, inner)) = next_even_if_cut(&mut rest) {
+        while let Some((tag, inner)) = next_even_if_truncated(&mut rest) {
             if NESTED_ANNOTATIONS.contains(&tag) && level < MAX_LEVELS {
                 self.scan_annotation(inner, level + 1);
             }
@@ -184,7 +184,7 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
     #[inline(never)]
     fn scan_bundles(&mut self, packet: &'a [u8]) {
         let mut rest = packet;
-        while let Some((tag, bundle)) = next_even_if_cut(&mut rest) {
+        while let Some((tag, bundle)) = next_even_if_truncated(&mut rest) {
             if tag != FTRACE_EVENTS {
                 continue;
             }
@@ -192,7 +192,7 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
                 self.push(Step::Bundle { to_boot_time: ftrace::to_boot_time(bundle) });
             }
             let mut rest = bundle;
-            while let Some((tag, payload)) = next_even_if_cut(&mut rest) {
+            while let Some((tag, payload)) = next_even_if_truncated(&mut rest) {
                 if tag == ftrace::EVENT {
                     self.scan_ftrace_event(payload);
                 } else if tag == ftrace::COMPACT_SCHED && self.wanted.has_any(TIMED_KEYS) {

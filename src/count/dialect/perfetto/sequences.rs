@@ -75,7 +75,7 @@ pub struct Sequences {
     /// How often a sequence has been moved to `others`. It is the clock for evicting idle ones.
     switches: u64,
     /// Whether any sequence or name has been dropped for want of memory.
-    pub has_forgotten: bool,
+    pub has_evicted: bool,
 }
 
 impl Sequences {
@@ -129,7 +129,7 @@ impl Sequences {
             sequence.bytes += bytes_of(&name);
             sequence.names.insert((table, id), name);
         } else {
-            self.has_forgotten = true;
+            self.has_evicted = true;
         }
         self.make_room();
     }
@@ -198,6 +198,6 @@ impl Sequences {
                 self.remove(id);
             }
         }
-        self.has_forgotten = true;
+        self.has_evicted = true;
     }
 }

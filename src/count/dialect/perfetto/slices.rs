@@ -84,14 +84,14 @@ pub struct OpenSlices<T> {
     /// The memory that the slices take, without their tracks.
     bytes: usize,
     /// Whether the open slices were ever discarded because of `MAX_BYTES`.
-    pub has_forgotten: bool,
+    pub has_evicted: bool,
     /// Whether [`SliceValue::loses_its_end_with`] has been true of any slice.
     pub has_lost_an_end: bool,
 }
 
 impl<T: SliceValue> OpenSlices<T> {
     pub fn new() -> Self {
-        Self { stacks: TrackLists::new(), bytes: 0, has_forgotten: false, has_lost_an_end: false }
+        Self { stacks: TrackLists::new(), bytes: 0, has_evicted: false, has_lost_an_end: false }
     }
 
     #[inline(always)]
@@ -136,7 +136,7 @@ impl<T: SliceValue> OpenSlices<T> {
         self.stacks.drop_empty();
         if self.bytes + self.stacks.bytes() > MAX_BYTES * 3 / 4 {
             *self =
-                Self { has_forgotten: true, has_lost_an_end: self.has_lost_an_end, ..Self::new() };
+                Self { has_evicted: true, has_lost_an_end: self.has_lost_an_end, ..Self::new() };
         }
     }
 }

@@ -77,7 +77,7 @@ impl TraceState {
         }
         let sequence = &self.sequences.current;
         // If sequences were evicted to save memory, this one may have been cleared before that.
-        let has_lost_start = !sequence.has_been_cleared && !self.sequences.has_forgotten;
+        let has_lost_start = !sequence.has_been_cleared && !self.sequences.has_evicted;
         self.lacks_state = packet.needs_state
             && (sequence.has_lost_packets || has_lost_start)
             && !packet.has_any(READ_OUT_OF_ORDER);

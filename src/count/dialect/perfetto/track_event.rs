@@ -166,7 +166,7 @@ impl<'a> TrackEvent<'a> {
             }
         }
         // A field that is cut short may be an annotation.
-        self.has_inner_names |= fields.cut_field().is_some();
+        self.has_inner_names |= fields.truncated_field().is_some();
         self.categories = match category_text {
             None => category_ids.as_categories(self.bytes),
             Some(text) if category_ids == FewIds::NONE => GivenName::Text(text),

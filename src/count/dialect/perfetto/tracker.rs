@@ -320,7 +320,7 @@ impl KeyState {
         match self.state.edge_of(event, &names.name, &names.categories) {
             Some(end) if end.is_end => match self.event_slices.end(end) {
                 Some(of_begin) => names = of_begin,
-                None => self.missing_keys += u64::from(self.event_slices.has_forgotten),
+                None => self.missing_keys += u64::from(self.event_slices.has_evicted),
             },
             Some(begin) => self.event_slices.begin(begin, names.clone()),
             None => {}
@@ -372,7 +372,7 @@ impl KeyState {
             return None;
         }
         let name = self.state.sequences.resolve(given);
-        if name.is_none() && self.state.sequences.has_forgotten && self.wanted.has(slot) {
+        if name.is_none() && self.state.sequences.has_evicted && self.wanted.has(slot) {
             self.missing_keys += 1;
         }
         name

@@ -205,7 +205,7 @@ impl<'a> ShapeMask<'a> {
                 _ => {}
             }
             self.mask_way_to_key(payload.clone(), &split.key.numbers_on_the_way()?)?;
-            for number in split.key.naming_fields() {
+            for number in split.key.kind_naming_numbers() {
                 self.mask_way_to_key(payload.clone(), &[number])?;
             }
         }

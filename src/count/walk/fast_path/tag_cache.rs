@@ -7,19 +7,24 @@ use crate::count::tally::{NodeId, Step, Tally};
 
 const ENTRIES: usize = 4096;
 
+/// The numbers of payload cells and of header cells for a message that the fast path may match to a
+/// shape, but never enters. It cannot count without payload cells, and any header cell marks a message.
+const SHAPES_ONLY: (u16, u16) = (0, 1);
+
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(align(32))]
 pub struct CacheEntry {
     /// The key is 0 if the entry is free.
     key: u64,
-    /// What has been counted in the entry itself, which is quicker than in a cell: the bytes of
-    /// length prefixes or, for a varint, the occurrences of one byte.
+    /// What has been counted in the entry itself, which is quicker than in a cell. For a varint
+    /// field, it is how many values were one byte long. Otherwise it is the bytes of length prefixes.
     pub pending: u64,
     pub node: NodeId,
     pub first_payload_cell: u32,
     pub first_header_cell: u32,
     pub payload_cells: u16,
-    /// The number of cells for the headers of children. It is 0 unless the payload is entered.
+    /// The number of cells for the headers (tags and length prefixes) of the field's children. It is
+    /// 0 for a leaf, and `SHAPES_ONLY` gives it a special meaning.
     pub header_cells: u16,
 }
 
@@ -30,7 +35,9 @@ impl CacheEntry {
         }
         let tag = tally[self.node].tag;
         if tag.wire_type() == wire::VARINT {
-            tally.count(self.node, wire::varint_len(tag.0.into()), 1, self.pending);
+            let header_bytes = wire::varint_len(tag.0.into());
+            let payload_bytes = 1;
+            tally.count(self.node, header_bytes, payload_bytes, self.pending);
         } else {
             tally.count_prefixes(self.node, self.pending);
         }
@@ -40,10 +47,10 @@ impl CacheEntry {
 pub struct TagCache(Box<[CacheEntry; ENTRIES]>);
 
 /// The key of a field is this number for its `message`, plus the bytes of its tag. The high half
-/// tells messages apart, and the low half spreads them over the table.
+/// tells messages apart, and the low half is an odd multiplier that spreads them over the table.
 #[inline(always)]
 pub fn base_key(message: NodeId) -> u64 {
-    (message.index() as u64 + 1) * (1 << 32 | 2531)
+    (message.index() as u64 + 1) * ((1 << 32) | 2531)
 }
 
 /// The key of a field, if its tag is short enough for the fast path: three bytes.
@@ -52,8 +59,10 @@ fn key(tally: &Tally, id: NodeId) -> Option<u64> {
     // These are the bytes of the tag as a varint, read as a little-endian number.
     let raw = match tag {
         1..0x80 => tag,
-        0x80..0x4000 => tag & 0x7f | 0x80 | tag >> 7 << 8,
-        0x4000..0x20_0000 => tag & 0x7f | 0x8080 | (tag >> 7 & 0x7f) << 8 | tag >> 14 << 16,
+        0x80..0x4000 => (tag & 0x7f) | 0x80 | ((tag >> 7) << 8),
+        0x4000..0x20_0000 => {
+            (tag & 0x7f) | 0x8080 | (((tag >> 7) & 0x7f) << 8) | ((tag >> 14) << 16)
+        }
         _ => return None,
     };
     Some(base_key(tally[id].parent) + u64::from(raw))
@@ -64,7 +73,7 @@ impl TagCache {
         Self(vec![CacheEntry::default(); ENTRIES].try_into().expect("the lengths are equal"))
     }
 
-    /// A key has two places, so that two busy fields never push each other out.
+    /// A key has two slots, so that two busy fields never push each other out.
     #[inline(always)]
     pub fn find(&mut self, key: u64) -> Option<&mut CacheEntry> {
         let mut index = key as usize % ENTRIES;
@@ -81,18 +90,21 @@ impl TagCache {
     /// Lets the fast path count this field from now on, if it needs no more than counting.
     #[inline]
     pub fn offer(&mut self, paths: &mut Paths, id: NodeId) {
-        let node = paths.tally.cells_of(id);
+        let cells = paths.tally.cells_of(id);
         let rule = &paths[id];
+        // A group has no length to skip by, and a reference to external data must be read.
+        if paths.tally[id].tag.starts_group() || rule.refers.is_some() {
+            return;
+        }
         let (payload_cells, header_cells) = match (rule.action, rule.hook) {
-            _ if paths.tally[id].tag.starts_group() || rule.refers.is_some() => return,
-            // These get no payload cells, so the fast path never enters them. One header cell marks
-            // them as messages, so that it still tries their shapes.
-            (Action::Split(_), Hook::None) | (_, Hook::TrackedKeys) => (0, 1),
-            (Action::Skip, _) if rule.holds_self_reports => (0, 1),
-            _ if node.payloads.length == 0 || rule.hook != Hook::None => return,
-            (Action::Skip, _) => (node.payloads.length, 0),
-            (Action::Enter, _) if node.child_headers.length > 0 => {
-                (node.payloads.length, node.child_headers.length)
+            // The slow path must find the key or the self-reports of such a message.
+            (Action::Split(_), Hook::None) | (_, Hook::TrackedKeys) => SHAPES_ONLY,
+            (Action::Skip, _) if rule.holds_self_reports => SHAPES_ONLY,
+            // There are no cells to count in yet, or a hook must see each occurrence.
+            _ if cells.payloads.length == 0 || rule.hook != Hook::None => return,
+            (Action::Skip, _) => (cells.payloads.length, 0),
+            (Action::Enter, _) if cells.child_headers.length > 0 => {
+                (cells.payloads.length, cells.child_headers.length)
             }
             _ => return,
         };
@@ -101,8 +113,8 @@ impl TagCache {
             key,
             pending: 0,
             node: id,
-            first_payload_cell: node.payloads.first,
-            first_header_cell: node.child_headers.first,
+            first_payload_cell: cells.payloads.first,
+            first_header_cell: cells.child_headers.first,
             payload_cells,
             header_cells,
         };
@@ -110,7 +122,7 @@ impl TagCache {
             *old = CacheEntry { pending: old.pending, ..entry };
             return;
         }
-        // The entry takes its first place. What was there moves to the other, whose entry goes.
+        // The entry takes its first slot. What was there moves to the second, and evicts its entry.
         let index = key as usize % ENTRIES;
         let displaced = std::mem::replace(&mut self.0[index], entry);
         if displaced.key != 0 {

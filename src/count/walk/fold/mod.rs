@@ -23,8 +23,8 @@ pub use self::values::{ValueSet, always_has_row};
 use super::external::SharedLedger;
 use super::resolver::SharedTracker;
 use crate::base::error::Result;
+use crate::base::interner::Interner;
 use crate::base::locking::lock;
-use crate::base::shared::Shared;
 use crate::count::dialect::ReportReader;
 use crate::count::plan::{Paths, Plan};
 use crate::count::probe::{Occurrence, Probe};
@@ -41,7 +41,7 @@ pub struct Fold<'p, P> {
     values: Values,
     /// Interns the text of split values. Nested splits repeat them, and keeping a thread's own copy
     /// would keep a page of that thread's heap from being freed.
-    texts: Shared<str>,
+    texts: Interner<str>,
     descriptors: Descriptors,
     /// The number of inputs that have ended or been skipped.
     input: usize,
@@ -79,7 +79,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             probe,
             limits: Limits::new(),
             values: Values::default(),
-            texts: Shared::new(),
+            texts: Interner::new(),
             descriptors: Descriptors::default(),
             input: 0,
             part: NodeId::ROOT,
@@ -154,7 +154,9 @@ impl<'p, P: Probe> Fold<'p, P> {
                     self.values.count(split, text, header, payload);
                 }
             }
-            Entry::Damage { holder, rest } => self.list_damage(placement.holder_of(holder), &rest),
+            Entry::Damage { holder, rest } => {
+                self.list_damage(placement.nearest_counted(holder), &rest)
+            }
             Entry::Descriptors(schema, carrier) => self.descriptors.add(schema, &carrier, findings),
             Entry::SelfReport(holder) => {
                 if let Some(reader) = &mut self.report_reader {
@@ -165,7 +167,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             Entry::Began { part, framer, facts, wrappers, tracker, ledger } => {
                 self.ledger = ledger;
                 findings.add_input(*facts, &wrappers);
-                self.part = placement.holder_of(part);
+                self.part = placement.nearest_counted(part);
                 self.report_reader =
                     self.paths[self.part].self_report().map(|report| (report.reader)());
                 self.growth = 0;

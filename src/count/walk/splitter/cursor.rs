@@ -74,7 +74,7 @@ impl<'a> Cursor<'a> {
     /// Up to a batch of the already buffered bytes from `offset` on, for a claim. Returns `None` if
     /// they are too few to be worth a claim.
     pub fn window_at(&self, offset: u64) -> Option<Chunk<'a>> {
-        let bytes = self.source.at_hand_from(offset.checked_sub(self.position())?);
+        let bytes = self.source.buffered_from(offset.checked_sub(self.position())?);
         if bytes.len() <= self.batch_bytes / 8 {
             return None;
         }
@@ -142,9 +142,9 @@ impl<'a> Cursor<'a> {
     /// past the offset `limit`. More input is read only if the buffered bytes hold no whole one.
     pub fn scan(&mut self, limit: u64, scan: impl Fn(&[u8]) -> Extent) -> Extent {
         let wanted = (limit - self.position()).min(self.batch_bytes as u64) as usize;
-        let at_hand = self.source.at_hand();
-        if at_hand.len() < wanted {
-            let found = scan(at_hand);
+        let buffered = self.source.buffered();
+        if buffered.len() < wanted {
+            let found = scan(buffered);
             if found.bytes > 0 {
                 return found;
             }

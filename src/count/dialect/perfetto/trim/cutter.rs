@@ -9,7 +9,7 @@ use super::super::packet::Packet;
 use super::super::state::TraceState;
 use super::super::track_event::{EventKind, TrackEvent};
 use super::dependencies::{COMPACT_SCHED, FtraceKinds};
-use super::edits::{Edits, PlacedField};
+use super::edits::{Edits, FieldWithOffsets};
 use super::ends::Ends;
 use crate::base::wire::Tag;
 use crate::count::dialect::Matched;
@@ -30,11 +30,11 @@ const MAX_PROCESSORS: usize = 10_000;
 /// A packet, and what is to become of it.
 pub struct EditedPacket<'a> {
     /// The packet as a field of the trace.
-    pub whole: PlacedField<'a>,
+    pub whole: FieldWithOffsets<'a>,
     pub view: Packet<'a>,
     pub edits: Edits,
     /// Its track event. It is also `None` if its sequence has lost the state needed to read it.
-    pub event: Option<PlacedField<'a>>,
+    pub event: Option<FieldWithOffsets<'a>>,
     pub ends_slice: bool,
     /// Whether its data goes. The packet is then cut down to what other packets need of it, and
     /// goes altogether if that is nothing.
@@ -81,7 +81,7 @@ impl<E: Ends> Cutter<E> {
 
     /// Decides what goes from the next packet. Returns `None` if the packet cannot be parsed.
     pub fn decide<'a>(&mut self, message: Matched<'a>) -> Option<EditedPacket<'a>> {
-        let whole = PlacedField::all(message.bytes, 0).next()?;
+        let whole = FieldWithOffsets::all(message.bytes, 0).next()?;
         let view = Packet::if_usual(whole.payload).unwrap_or_else(|| Packet::of(whole.payload));
         let mut edits = Edits::cutting(message.starts);
         // A matched packet is not cut whole, since other packets may need some of its fields.
@@ -141,7 +141,7 @@ impl<E: Ends> Cutter<E> {
         }
     }
 
-    fn decide_bundle(&mut self, bundle: PlacedField, edits: &mut Edits) {
+    fn decide_bundle(&mut self, bundle: FieldWithOffsets, edits: &mut Edits) {
         if edits.is_cut(bundle) {
             return;
         }
@@ -171,7 +171,7 @@ impl<E: Ends> Cutter<E> {
     }
 
     /// Returns whether an ftrace event goes. A match of its payload, such as `print`, drops it too.
-    fn decide_ftrace_event(&mut self, field: PlacedField, edits: &mut Edits) -> bool {
+    fn decide_ftrace_event(&mut self, field: FieldWithOffsets, edits: &mut Edits) -> bool {
         let mut is_matched = false;
         // The cuts of the event and of its payload are undone, since an atrace end may have to stay
         // with its begin. The event is cut again below if it goes.

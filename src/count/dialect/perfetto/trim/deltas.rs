@@ -9,7 +9,7 @@ use super::super::packet::Packet;
 use super::super::state::TraceState;
 use super::super::tracks::TrackDescriptor;
 use super::cutter::EditedPacket;
-use super::edits::{Edits, PlacedField};
+use super::edits::{Edits, FieldWithOffsets};
 use crate::base::wire::{FIXED64, Tag, VARINT};
 
 /// In a `TrackEvent` of the legacy kind: the deltas of its time, of its thread's time and of its
@@ -45,7 +45,7 @@ impl DroppedSums {
     fn save_or_pass_on(
         &mut self,
         series: Series,
-        delta: PlacedField,
+        delta: FieldWithOffsets,
         goes: bool,
         edits: &mut Edits,
     ) {
@@ -97,7 +97,7 @@ impl SequenceDeltas {
     }
 
     /// The values of counters in `event`, each with the uuid of its track.
-    fn counters<'a>(&self, event: PlacedField<'a>) -> Vec<(u64, PlacedField<'a>)> {
+    fn counters<'a>(&self, event: FieldWithOffsets<'a>) -> Vec<(u64, FieldWithOffsets<'a>)> {
         let mut values = Vec::new();
         let track_in = |message| last_integer(message, TRACK_UUID.number());
         for value in event.fields().filter(|field| COUNTER_VALUES.contains(&field.tag)) {

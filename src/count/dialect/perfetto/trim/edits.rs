@@ -7,7 +7,7 @@ use crate::base::wire::{self, Tag};
 
 /// A field, with its byte offsets in the packet.
 #[derive(Clone, Copy)]
-pub struct PlacedField<'a> {
+pub struct FieldWithOffsets<'a> {
     pub tag: Tag,
     pub payload: &'a [u8],
     /// The offsets of its tag, of its payload and of the next field.
@@ -16,7 +16,7 @@ pub struct PlacedField<'a> {
     end: usize,
 }
 
-impl<'a> PlacedField<'a> {
+impl<'a> FieldWithOffsets<'a> {
     /// The fields in `bytes`, which begin at the offset `first`.
     pub fn all(bytes: &'a [u8], first: usize) -> impl Iterator<Item = Self> {
         let mut end = first;
@@ -52,7 +52,7 @@ pub struct Edits(BTreeMap<usize, Vec<u8>>);
 
 /// A message that is being copied, and where its header lies in the output.
 struct OpenMessage<'a> {
-    field: PlacedField<'a>,
+    field: FieldWithOffsets<'a>,
     header: Range<usize>,
 }
 
@@ -66,26 +66,26 @@ impl Edits {
         Self(edits)
     }
 
-    pub fn is_cut(&self, field: PlacedField) -> bool {
+    pub fn is_cut(&self, field: FieldWithOffsets) -> bool {
         self.0.get(&field.start).is_some_and(Vec::is_empty)
     }
 
     /// Whether `field`, or any field in it, is edited.
-    pub fn touches(&self, field: PlacedField) -> bool {
+    pub fn touches(&self, field: FieldWithOffsets) -> bool {
         self.0.range(field.start..field.end).next().is_some()
     }
 
-    pub fn cut(&mut self, field: PlacedField) {
+    pub fn cut(&mut self, field: FieldWithOffsets) {
         self.0.insert(field.start, Vec::new());
     }
 
     /// Undoes any edit of `field` itself. Edits of the fields within it remain.
-    pub fn keep(&mut self, field: PlacedField) {
+    pub fn keep(&mut self, field: FieldWithOffsets) {
         self.0.remove(&field.start);
     }
 
     /// Gives a varint or a fixed64 `field` these `bits`.
-    pub fn set_number(&mut self, field: PlacedField, bits: u64) {
+    pub fn set_number(&mut self, field: FieldWithOffsets, bits: u64) {
         let mut bytes = Vec::new();
         wire::put_varint(field.tag.0.into(), &mut bytes);
         match field.tag.wire_type() {
@@ -131,9 +131,9 @@ impl Edits {
         &self,
         packet: &'a [u8],
         range: Range<usize>,
-    ) -> Option<PlacedField<'a>> {
+    ) -> Option<FieldWithOffsets<'a>> {
         let (&edited, _) = self.0.range(range.clone()).next()?;
-        PlacedField::all(&packet[range.clone()], range.start).find(|field| field.end > edited)
+        FieldWithOffsets::all(&packet[range.clone()], range.start).find(|field| field.end > edited)
     }
 }
 

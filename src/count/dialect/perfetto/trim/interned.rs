@@ -11,7 +11,7 @@ use ahash::AHashMap;
 
 use super::super::fields::*;
 use super::cutter::EditedPacket;
-use super::edits::{Edits, PlacedField};
+use super::edits::{Edits, FieldWithOffsets};
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
 const SOURCE_LOCATION_TABLE: InternTable = InternTable(4);
@@ -54,7 +54,9 @@ enum User {
 type IdsInForce = AHashMap<(InternTable, u64), Option<usize>>;
 
 /// The entries of `InternedData` that may go, each with its table.
-fn entries(data: PlacedField<'_>) -> impl Iterator<Item = (InternTable, PlacedField<'_>)> {
+fn entries(
+    data: FieldWithOffsets<'_>,
+) -> impl Iterator<Item = (InternTable, FieldWithOffsets<'_>)> {
     data.fields().filter_map(|entry| {
         let mut tables = TABLES_OF_KNOWN_FIELDS.into_iter().chain(TABLES_OF_ANY_FIELD);
         let table = tables.find(|table| u32::from(table.0) == entry.tag.number())?;
@@ -144,7 +146,7 @@ struct UseFinder<'u> {
 impl UseFinder<'_> {
     /// What a use within `field` counts as: `Dropped` if the field is cut, and otherwise the same
     /// as in the message around it, which is `outer`.
-    fn user_of(&self, field: PlacedField, outer: User) -> User {
+    fn user_of(&self, field: FieldWithOffsets, outer: User) -> User {
         if self.edits.is_cut(field) { User::Dropped } else { outer }
     }
 
@@ -165,7 +167,7 @@ impl UseFinder<'_> {
         }
     }
 
-    fn mark_event(&mut self, event: PlacedField, outer: User) {
+    fn mark_event(&mut self, event: FieldWithOffsets, outer: User) {
         for field in event.fields() {
             let user = self.user_of(field, outer);
             match field.tag {
@@ -188,7 +190,7 @@ impl UseFinder<'_> {
         }
     }
 
-    fn mark_annotation(&mut self, annotation: PlacedField, outer: User, level: usize) {
+    fn mark_annotation(&mut self, annotation: FieldWithOffsets, outer: User, level: usize) {
         for field in annotation.fields() {
             let user = self.user_of(field, outer);
             match field.tag {
@@ -207,7 +209,7 @@ impl UseFinder<'_> {
     /// Counts every integer in a `field` of unknown meaning as a possible id in each of `tables`.
     fn mark_numbers(
         &mut self,
-        field: PlacedField,
+        field: FieldWithOffsets,
         tables: &[InternTable],
         user: User,
         level: usize,

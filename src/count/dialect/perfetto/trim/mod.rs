@@ -153,7 +153,7 @@ impl TrimSurvey for Survey {
             if self.has_missed {
                 return Err("a packet is too large to look into, or stays compressed".into());
             }
-            if slices.has_forgotten || cutter.state.sequences.has_forgotten {
+            if slices.has_evicted || cutter.state.sequences.has_evicted {
                 return Err("the trace has too many open slices or names to follow".into());
             }
         }

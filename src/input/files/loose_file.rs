@@ -1,4 +1,4 @@
-//! The files that lie in no archive.
+//! A file that is not inside an archive, though it may be one.
 
 use std::path::Path;
 
@@ -7,25 +7,25 @@ use super::storage::Storage;
 use crate::base::error::{Error, Result};
 use crate::input::{FileId, FileKind, FileNames, Input, Supplied, neighbours};
 
-/// A file that was given or was found in a folder. It may be an archive.
+/// A file that was given, or was found in a folder.
 pub struct LooseFile {
-    /// What errors call it.
+    /// Its path, as shown in errors.
     pub path: String,
-    /// What errors call the location that it was found at.
+    /// The argument that led to it: its own path, or that of the folder that was given.
     pub given_path: String,
-    /// Its names within that location. It has several if it is linked.
+    /// Its name within the given folder, and one more for each hard or symbolic link to it.
     pub names: Vec<String>,
     pub id: FileId,
     /// Whether it was found in a folder. Such a file is never opened as an archive.
     pub is_member: bool,
     pub kind: FileKind,
-    /// The first keys at the top level, if it looks like a report.
+    /// The first top-level JSON keys, if it looks like a JSON report.
     pub top_keys: Vec<String>,
     pub storage: Storage,
 }
 
 impl LooseFile {
-    /// The name that it goes by if another file has its own.
+    /// The name to use when another file has the same name.
     pub fn unique_name(&self) -> String {
         name_of(Path::new(&self.path))
     }
@@ -38,8 +38,10 @@ impl LooseFile {
         })
     }
 
+    /// The file as an input. `names` are those of its names by which a run has chosen it.
     pub fn input(&self, names: FileNames) -> Input<'static> {
         let supplied = match &self.storage {
+            // Each link adds a path, and all lead to the same file.
             Storage::Disk { paths, .. } => Supplied::File(paths[0].clone()),
             Storage::Seekable { open, .. } => Supplied::Seekable(open.clone()),
             Storage::Pipe { .. } => match self.storage.reader() {
@@ -54,6 +56,7 @@ impl LooseFile {
         input.provenance.kind = self.kind;
         input.provenance.top_keys = self.top_keys.clone();
         input.provenance.is_member = self.is_member;
+        // A model's data files are sought beside these paths. A pipe has none.
         input.provenance.neighbours = Some(neighbours::on_disk(self.storage.paths().to_vec()));
         input
     }

@@ -2,25 +2,25 @@
 
 use std::io::{self, Cursor, Read};
 
-/// A reader that calls `make_piece` with an empty buffer whenever it needs more bytes, until that
+/// A reader that calls `fill` with an empty buffer whenever it needs more bytes, until that
 /// returns `false`. If a call fails, the bytes that it has written are read before the error.
-pub fn read_pieces<'a>(
-    make_piece: impl FnMut(&mut Vec<u8>) -> io::Result<bool> + Send + 'a,
+pub fn reader_from_fn<'a>(
+    fill: impl FnMut(&mut Vec<u8>) -> io::Result<bool> + Send + 'a,
 ) -> Box<dyn Read + Send + 'a> {
-    Box::new(PieceReader { make_piece, piece: Cursor::default(), has_ended: false, fault: None })
+    Box::new(FnReader { fill, filled: Cursor::default(), has_ended: false, fault: None })
 }
 
-struct PieceReader<F> {
-    make_piece: F,
-    piece: Cursor<Vec<u8>>,
+struct FnReader<F> {
+    fill: F,
+    filled: Cursor<Vec<u8>>,
     has_ended: bool,
     fault: Option<io::Error>,
 }
 
-impl<F: FnMut(&mut Vec<u8>) -> io::Result<bool>> Read for PieceReader<F> {
+impl<F: FnMut(&mut Vec<u8>) -> io::Result<bool>> Read for FnReader<F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            let count = self.piece.read(buffer)?;
+            let count = self.filled.read(buffer)?;
             if count > 0 || buffer.is_empty() {
                 return Ok(count);
             }
@@ -31,9 +31,9 @@ impl<F: FnMut(&mut Vec<u8>) -> io::Result<bool>> Read for PieceReader<F> {
             if self.has_ended {
                 return Ok(0);
             }
-            self.piece.set_position(0);
-            self.piece.get_mut().clear();
-            match (self.make_piece)(self.piece.get_mut()) {
+            self.filled.set_position(0);
+            self.filled.get_mut().clear();
+            match (self.fill)(self.filled.get_mut()) {
                 Ok(has_more) => self.has_ended = !has_more,
                 Err(fault) => self.fault = Some(fault),
             }

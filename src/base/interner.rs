@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use ahash::AHashSet;
 
-pub struct Shared<T: ?Sized>(AHashSet<Arc<T>>);
+pub struct Interner<T: ?Sized>(AHashSet<Arc<T>>);
 
-impl<T: ?Sized + Eq + Hash> Shared<T> {
+impl<T: ?Sized + Eq + Hash> Interner<T> {
     pub fn new() -> Self {
         Self(AHashSet::new())
     }

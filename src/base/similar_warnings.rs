@@ -1,10 +1,10 @@
-//! Folding warnings that differ only in their names and figures into one line.
+//! Joining similar warnings, which differ only in their names and figures, into one line.
 
 use ahash::AHashMap;
 
 use super::text::grouped;
 
-/// For this many of the warnings that are folded away, the line gives the first word that differs.
+/// The line names this many of the other warnings, each by its first word that differs.
 const NAMED_OTHERS: usize = 3;
 
 /// One line for each kind of warning, in the order of the first of its kind. The line is that first
@@ -22,7 +22,8 @@ pub fn fold_warnings(warnings: &[String]) -> Vec<String> {
     kinds.iter().map(|kind| line(kind[0], &kind[1..])).collect()
 }
 
-/// The words that are no figure, path, pattern or quotation. Warnings of one kind share them.
+/// The words that have only letters, unlike most figures, paths and patterns. Warnings of one kind
+/// share them.
 fn plain_words(warning: &str) -> Vec<&str> {
     let words = warning.split(' ').map(without_punctuation);
     words.filter(|word| word.chars().all(char::is_alphabetic)).collect()
@@ -55,7 +56,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn like_warnings_are_one_line() {
+    fn similar_warnings_are_one_line() {
         let mut warnings = Vec::from_iter((1..6).map(|n| format!("m{n}.pb: lost {n}0 bytes")));
         warnings.insert(1, "m1.pb: is damaged".into());
         let first = "m1.pb: lost 10 bytes (and 4 more like it: m2.pb, m3.pb, m4.pb, …)";
