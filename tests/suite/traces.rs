@@ -54,6 +54,17 @@ fn trimmed(trace: Vec<u8>, arguments: &str) -> (Vec<u8>, String) {
 }
 
 #[test]
+fn joined_traces_have_lost_the_ftrace_events_of_each() {
+    let overruns = |phase, count| packet(0, &[nest(34, &[num(1, phase), blob(2, num(3, count))])]);
+    let trace = |start: u64, lost: u64| {
+        let started = packet(start * SECOND, &[blob(69, num(2, 1))]);
+        [started, overruns(1, 7), overruns(2, 7 + lost)].concat()
+    };
+    let scratch = with_trace([trace(10, 50), trace(20, 3), trace(30, 0)].concat());
+    assert_eq!(scratch.json_in_any_batches("in.pftrace")["trace"]["lost_ftrace_events"], 53);
+}
+
+#[test]
 fn duration_and_loss_show_at_any_depth_and_survive_saving() {
     let buffer = nest(1, &[num(12, 200), num(1, 1000), num(13, 800)]);
     let overruns = |phase, count| packet(0, &[nest(34, &[num(1, phase), blob(2, num(3, count))])]);

@@ -36,6 +36,8 @@ struct Statistics {
     earlier_buffers: Vec<BufferUse>,
     buffers: Vec<BufferUse>,
     overruns_by_cpu: BTreeMap<u64, Overruns>,
+    /// The events that the kernel overwrote during the joined traces before the current one.
+    earlier_lost_events: u64,
 }
 
 /// The kernel's count of overwritten events, when tracing began and when it ended.
@@ -63,11 +65,8 @@ impl ReportReader for Statistics {
 
     fn finish(self: Box<Self>) -> Recording {
         let mut recording = Recording { nanos: self.duration(), ..Recording::default() };
+        recording.lost_events = self.lost_events();
         recording.buffers = [self.earlier_buffers, self.buffers].concat();
-        for cpu in self.overruns_by_cpu.values() {
-            let lost = cpu.at_end.saturating_sub(cpu.at_start);
-            recording.lost_events = recording.lost_events.saturating_add(lost);
-        }
         // Joined traces have a known duration only if each has a start and an end, and no losses.
         if self.starts.len() > 1 || self.ends.len() > 1 {
             let has_lost_data = recording.sum_of(BufferUse::lost_bytes) > 0;
@@ -85,11 +84,22 @@ impl Statistics {
             let is_new = self.starts.insert(start);
             if is_new && self.starts.len() > 1 {
                 self.earlier_buffers.append(&mut self.buffers);
+                self.earlier_lost_events = self.lost_events();
+                self.overruns_by_cpu.clear();
             }
         }
         if is_set(event, TRACING_DISABLED) {
             self.ends.extend(timestamp);
         }
+    }
+
+    /// The events that the kernel has overwritten so far, on all CPUs.
+    fn lost_events(&self) -> u64 {
+        let mut lost = self.earlier_lost_events;
+        for cpu in self.overruns_by_cpu.values() {
+            lost = lost.saturating_add(cpu.at_end.saturating_sub(cpu.at_start));
+        }
+        lost
     }
 
     /// The time from the first start to the last end, without the gaps from an end to the next
