@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::Remarks;
 use crate::cli::destination::OutputPlace;
 use crate::cli::failure::Result;
 use crate::cli::guards::{self, Guard};
 use crate::cli::pending::PendingOutput;
 use crate::cli::permissions::ReadPermission;
+use crate::{FileSet, Remarks};
 
 /// An output file that replaces any older one only once it is completely written.
 pub struct OutputFile {
@@ -17,22 +17,25 @@ pub struct OutputFile {
 }
 
 impl OutputFile {
-    /// Begins to write `path`, which must be none of the `files_read`. For a trim, `sources` are
-    /// the input files. If there are any, the new file is no more readable to others than they are,
-    /// and its extension must suit a trim.
-    pub fn create(path: &Path, files_read: &[PathBuf], sources: &[PathBuf]) -> Result<Self> {
+    /// Begins to write a report to `path`, which must be none of the `files_read`.
+    pub fn for_report(path: &Path, files_read: &[PathBuf]) -> Result<Self> {
+        Self::create(path, files_read, &ReadPermission::AsBefore)
+    }
+
+    /// The same for the data that a trim writes. Its ending must suit a trim, and the new file is no
+    /// more readable to others than those of the `inputs` that are on disk.
+    pub fn for_trim(path: &Path, files_read: &[PathBuf], inputs: &FileSet) -> Result<Self> {
+        guards::require_ending_fits_trim(path)?;
+        Self::create(path, files_read, &ReadPermission::of_inputs(inputs.paths()))
+    }
+
+    fn create(path: &Path, files_read: &[PathBuf], permission: &ReadPermission) -> Result<Self> {
         let place = OutputPlace::File(path.to_owned());
         // The checks that `is_forced` skips are for a shell's wildcards, and no shell is involved.
         let guard =
             Guard { named_inputs: Vec::new(), also_read: files_read.to_vec(), is_forced: true };
         guard.allow(&place)?;
-        let permission = if sources.is_empty() {
-            ReadPermission::AsBefore
-        } else {
-            guards::require_ending_fits_trim(path)?;
-            ReadPermission::of_inputs(sources)
-        };
-        Ok(Self { pending: PendingOutput::open(&place, &permission)?, place })
+        Ok(Self { pending: PendingOutput::open(&place, permission)?, place })
     }
 
     /// Where the content goes.

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use protoprofile::cli::OutputFile;
 use protoprofile::{
@@ -67,10 +67,8 @@ impl FilesRead {
         self.add(&outcome.files_read.0);
     }
 
-    /// Begins to write the file at `path`, or fails if it is one of these files. `sources` are the
-    /// inputs whose data a trim copies into it, and they limit its permissions. A report has none.
-    pub fn open_output(&self, path: &Path, sources: &[PathBuf]) -> Result<OutputFile> {
-        Ok(OutputFile::create(path, &self.0, sources)?)
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.0
     }
 }
 
@@ -135,7 +133,7 @@ impl Outcome {
             let default_format = Format::of_path(&path).unwrap_or(self.result.formats()[0]);
             let rendering = view.rendering(default_format)?;
             self.require_renderable(&rendering)?;
-            let mut output = self.files_read.open_output(&path, &[])?;
+            let mut output = OutputFile::for_report(&path, self.files_read.paths())?;
             if let Err(cause) = self.result.render(&rendering, output.writer()) {
                 return Err(Refusal(format!("cannot write {}: {cause}", path.display())));
             }

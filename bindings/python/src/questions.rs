@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use protoprofile::cli::OutputFile;
 use protoprofile::{
     BudgetFile, Compression, FileSet, Location, Pattern, Profile, Profiler, Render, ReportRequest,
     Schema, TrimRequest,
@@ -78,7 +79,7 @@ pub fn trim<'py>(
         let Some(path) = &write else {
             return Ok(Outcome::new(profiler.trim(files, request)?, files_read));
         };
-        let mut data = files_read.open_output(path, &Vec::from_iter(files.paths().cloned()))?;
+        let mut data = OutputFile::for_trim(path, files_read.paths(), files)?;
         request.output = Some(data.writer());
         request.compression = Compression::of_path(path);
         let report = profiler.trim(files, request)?;

@@ -84,6 +84,13 @@ def test_a_trim_writes_the_rest_and_nothing_of_damaged_input(shop, order):
     assert set(Path().iterdir()) == before
 
 
+def test_a_trim_of_a_message_refuses_an_ending_that_it_does_not_write(order):
+    for name in ("rest.json", "rest.xz"):
+        with pytest.raises(protoprofile.Error, match="a trim"):
+            protoprofile.trim(order, "**.photo", write=name)
+        assert not Path(name).exists()
+
+
 def test_a_check_is_false_when_a_limit_is_breached():
     assert not protoprofile.check(baseline="shelf.pb")
     protoprofile.baseline().write("main.sizes")
