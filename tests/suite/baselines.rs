@@ -223,6 +223,16 @@ fn the_only_file_of_a_folder_is_no_baseline_for_a_new_one_beside_it() {
     scratch.run("check out --baseline b.sizes").exits(0);
 }
 
+/// A link to itself stands in for a folder without permissions, which would not stop a superuser.
+#[cfg(unix)]
+#[test]
+fn a_glob_does_not_pass_over_a_folder_that_it_cannot_look_into() {
+    let scratch = with_budgets("inputs = ['out/*/m.pb']\n[[budget]]\nmax_bytes = 200");
+    scratch.save("out/a/m.pb", book("Emma", 100)).save("out/notes.txt", "").run("check").exits(0);
+    std::os::unix::fs::symlink("b", scratch.path("out/b")).unwrap();
+    scratch.run("check").refuses(&["out/b/m.pb"]);
+}
+
 #[test]
 fn an_input_is_not_its_own_baseline() {
     with_budgets(SUM)

@@ -1,4 +1,4 @@
-//! The places that a user names, and the globs of a budget file.
+//! The sources of input that a user gives, and the expansion of a budget file's globs into such.
 
 use std::io::{self, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::paths::{GIT_FOLDER, walk_failure, with_slashes};
 use super::storage::Storage;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::name_glob::NameGlob;
 use crate::input::{FileKind, message_list};
 
@@ -16,7 +16,7 @@ const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 /// Where a [`FileSet`](crate::FileSet) finds files: a file, a folder or an archive.
 pub struct Location {
-    /// What errors call it.
+    /// Its name, as shown in errors.
     pub(super) name: String,
     pub(super) storage: Storage,
     /// This is `Plain` until the first bytes have been read, except for a list of messages.
@@ -24,7 +24,8 @@ pub struct Location {
     /// If a glob has found it: the folders before the glob's first wildcard. The names of its files
     /// are relative to this.
     pub(super) base: Option<PathBuf>,
-    /// The part of that glob that follows the base.
+    /// The part of that glob that follows the base, or a file's name if the glob has no wildcard.
+    /// A check uses it to tell which files of a baseline would have been inputs.
     pub(super) glob: Option<NameGlob>,
 }
 
@@ -36,6 +37,7 @@ impl Location {
     /// A file, a folder or an archive on disk.
     pub fn path(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
+        // The search fills in the size, and adds a path for each link to the file.
         Self::new(with_slashes(&path), Storage::Disk { paths: vec![path], bytes: 0 })
     }
 
@@ -45,8 +47,8 @@ impl Location {
         Self::seekable(name, bytes.len() as u64, move || Cursor::new(bytes.clone()))
     }
 
-    /// A file or an archive of this many `bytes` that only the caller can read. Each call of `open`
-    /// gives another reader, which stands at the start. It needs no file system either.
+    /// A file or an archive that is `bytes` long, and is read through `open`. Each call of that
+    /// must give a new reader, which stands at the start. It needs no file system either.
     pub fn seekable<R: Read + Seek + Send + 'static>(
         name: impl Into<String>,
         bytes: u64,
@@ -59,7 +61,7 @@ impl Location {
     }
 
     /// Serialized messages, which are taken one at a time and count as one file with no framing.
-    /// The offset of anything in them is the index of its message. A trim writes each as a line of
+    /// Reports give a message's index in place of a byte offset. A trim writes each as a line of
     /// base64, and copies them to a temporary file first.
     pub fn messages(
         name: impl Into<String>,
@@ -69,7 +71,7 @@ impl Location {
     }
 
     /// A file or a tar that can be read once. A trim copies it to a temporary file, and so does a
-    /// run that needs the links of a tar.
+    /// run that goes by the names in a tar, since it first reads the tar for its links.
     pub fn reader(name: impl Into<String>, reader: impl Read + Send + 'static) -> Self {
         Self::new(name.into(), Storage::pipe(Box::new(reader)))
     }
@@ -96,7 +98,7 @@ impl Location {
 
     /// What a glob without wildcards matches: its `path`, if that exists.
     fn literal(path: PathBuf) -> Result<Vec<Self>> {
-        if path.symlink_metadata().is_err() {
+        if !exists(&path)? {
             return Ok(Vec::new());
         }
         let glob = match path.file_name() {
@@ -110,7 +112,7 @@ impl Location {
 /// Adds the paths in `folder` that the `parts` of a glob match to `found`.
 fn matches_in(folder: &Path, parts: &[&str], found: &mut Vec<PathBuf>) -> Result<()> {
     let Some((&part, deeper)) = parts.split_first() else {
-        if folder.symlink_metadata().is_ok() {
+        if exists(folder)? {
             found.push(folder.to_owned());
         }
         return Ok(());
@@ -120,7 +122,7 @@ fn matches_in(folder: &Path, parts: &[&str], found: &mut Vec<PathBuf>) -> Result
     }
     // `folder` may be empty, and an empty path cannot be listed.
     let start = Path::new(".").join(folder);
-    if !start.is_dir() {
+    if !exists(&start)? || !start.is_dir() {
         return Ok(());
     }
     let is_any_folder = part == "**";
@@ -133,8 +135,7 @@ fn matches_in(folder: &Path, parts: &[&str], found: &mut Vec<PathBuf>) -> Result
     for entry in entries {
         let entry = match entry {
             Ok(entry) => entry,
-            // A link that leads nowhere, or to a folder above, is no folder to search.
-            Err(cause) if cause.path().is_some_and(Path::is_symlink) => continue,
+            Err(cause) if is_link_to_skip(&cause) => continue,
             Err(cause) => return Err(walk_failure(&cause)),
         };
         let is_match = if is_any_folder {
@@ -147,6 +148,24 @@ fn matches_in(folder: &Path, parts: &[&str], found: &mut Vec<PathBuf>) -> Result
         }
     }
     Ok(())
+}
+
+/// Whether anything is at `path`. It is an error if that cannot be told, as in a folder that is
+/// closed to this user, since a glob would otherwise match fewer files without a word.
+fn exists(path: &Path) -> Result<bool> {
+    match path.symlink_metadata() {
+        Ok(_) => Ok(true),
+        Err(cause) => match cause.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Ok(false),
+            _ => Err(Error::unreadable(path.display(), cause)),
+        },
+    }
+}
+
+/// Whether the `cause` is a link that leads nowhere or to a folder above, and so hides no file.
+fn is_link_to_skip(cause: &walkdir::Error) -> bool {
+    let kind = cause.io_error().map(io::Error::kind);
+    cause.path().is_some_and(Path::is_symlink) && kind != Some(io::ErrorKind::PermissionDenied)
 }
 
 impl std::fmt::Debug for Location {
