@@ -74,6 +74,30 @@ fn a_new_folder_is_not_compared_with_the_baseline_of_the_build_around_it() {
 }
 
 #[test]
+fn a_part_is_told_by_its_folder_when_every_file_has_a_new_name() {
+    let scratch = with_budgets(SUM);
+    for (build, hash) in [("old", "1a"), ("app/out", "2b")] {
+        scratch.save(&format!("{build}/s/m-{hash}.pb"), book("Emma", 100));
+        scratch.save(&format!("{build}/t/m-{hash}.pb"), book("Emma", 9000));
+    }
+    scratch.save("app/s/m.proto", "").run("check app/out --baseline old").exits(0);
+    scratch.run("check app/out/s --baseline old").refuses(&["may be of the folder app"]);
+}
+
+#[test]
+fn a_stored_size_is_not_compared_with_unpacked_members() {
+    let scratch = with_budgets(SUM);
+    let [a, b] = [("a.pb", book("Emma", 9000)), ("b.pb", book("Emma", 9000))];
+    scratch.save("a.tgz", gzip(&tarred(std::slice::from_ref(&a))));
+    scratch.save("b.tgz", gzip(&tarred(std::slice::from_ref(&b))));
+    scratch.run("check a.tgz b.tgz --save-baseline b.sizes").exits(0);
+    scratch.save("c.tgz", gzip(&tarred(&[a, b])));
+    let report = scratch.run("check c.tgz --baseline b.sizes --format json").exits(1).out;
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    assert_eq!(report["results"][1]["baseline_bytes"], 0);
+}
+
+#[test]
 fn a_build_may_lie_in_a_folder_that_has_some_of_its_names() {
     let scratch = with_budgets(SUM);
     for build in ["old", "last/out", "app/out"] {

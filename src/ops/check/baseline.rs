@@ -1,7 +1,10 @@
-//! What the inputs are compared with.
+//! What the inputs are compared with. `Baseline::read` takes these steps:
 //!
-//! Each input is compared with its own old file. A sum also counts the files that have gone, if they
-//! would have been inputs. Other old files would swell the baseline, and so hide growth.
+//! 1. It measures the old files that may matter.
+//! 2. `layout` finds out whether the new build still has each of them.
+//! 3. `pairing` gives each input its own old file, and `partial_build` refuses doubtful pairs.
+//! 4. It decides which old files have gone. A sum counts those too, but only if they would have
+//!    been inputs. Other old files would swell the baseline, and so hide growth.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -32,12 +35,11 @@ pub struct Baseline {
     pub side: MeasuredSide,
     /// For each input, the index of its own baseline among the files.
     pairs: Vec<Option<usize>>,
-    /// For each old file: whether it is an input, or would be one if it still existed. Only such a
-    /// file counts in the baseline of a sum.
+    /// For each old file: whether it counts in the baseline of a sum.
     counts_in_sum: Vec<bool>,
-    /// For each old file: whether the search for the inputs would have found it, so that it has
-    /// gone if it is no input's baseline.
-    is_gone_unless_paired: Vec<bool>,
+    /// For each old file: whether the list of changes shows it as removed. A removed file of
+    /// another kind, such as a log, may be listed without counting in a sum.
+    is_listed_as_removed: Vec<bool>,
 }
 
 /// Tells which old files would have been inputs: those that the same search takes, and whose names
@@ -65,6 +67,7 @@ impl InputFilter {
         file.facts.names.all().any(|name| self.endings.contains(&ending_of(name)))
     }
 
+    /// Whether the globs that chose the inputs would take an old `file`, whatever its ending.
     fn would_choose(&self, file: &MeasuredFile) -> bool {
         // If the inputs are saved profiles, the search is for those and not for the files in them.
         let finds_stored = self.endings.contains(&Some(SAVED_PROFILE_ENDING.into()));
@@ -84,7 +87,7 @@ impl Baseline {
         let filter = InputFilter::new(new, inputs);
         let places = InputPlaces::new(new, inputs);
         let mut side = measurer.measure(&chosen_files(measurer, old, &filter, inputs, &places))?;
-        // The data files that are added next do not count as more files.
+        // This is decided before a model's data files are added to `side.files`.
         let is_one_file = old.single_kind().is_some() && side.files.len() == 1;
         add_data_files(&measurer.resolved_budgets, &mut side);
         let layout = Layout::new(&places, &side.files);
@@ -99,20 +102,21 @@ impl Baseline {
             add_results_named_after_inputs(measurer, old, inputs, &mut side, &mut pairs)?;
         }
         let mut counts_in_sum = Vec::new();
-        let mut is_gone_unless_paired = Vec::new();
+        let mut is_listed_as_removed = Vec::new();
         let lists_gone_files =
             measurer.budget_file.budgets.iter().any(|budget| needs_gone_files(budget, new));
         let paired: AHashSet<_> = pairs.iter().flatten().collect();
         for (index, file) in side.files.iter().enumerate() {
             let is_missing = layout.presence.get(index) == Some(&Presence::Missing);
-            let is_chosen = filter.would_choose(file) && (paired.contains(&index) || is_missing);
+            let is_paired = paired.contains(&index);
+            let is_chosen = filter.would_choose(file) && (is_paired || is_missing);
             let has_like_ending = filter.has_like_ending(file);
             counts_in_sum.push(is_chosen && has_like_ending);
             // A folder may hold files that were never inputs. Those that a check has saved all were.
             let was_input = has_like_ending || side.was_saved_by_check;
-            is_gone_unless_paired.push(is_chosen && was_input && lists_gone_files);
+            is_listed_as_removed.push(is_chosen && !is_paired && was_input && lists_gone_files);
         }
-        let baseline = Self { side, pairs, counts_in_sum, is_gone_unless_paired };
+        let baseline = Self { side, pairs, counts_in_sum, is_listed_as_removed };
         baseline.require_no_file_on_both_sides(measurer.budget_file, inputs)?;
         baseline.require_like_pairs(measurer, inputs)?;
         Ok(baseline)
@@ -123,9 +127,9 @@ impl Baseline {
         self.pairs.get(index).copied().flatten()
     }
 
-    /// Whether the file at `index`, which is no input's baseline, is missing from the inputs.
+    /// Whether the old file at `index` is to be listed as removed.
     pub fn has_gone(&self, index: usize) -> bool {
-        self.is_gone_unless_paired[index]
+        self.is_listed_as_removed[index]
     }
 
     /// Whether it is a report that is too old to list its files.
@@ -202,7 +206,7 @@ impl Baseline {
     }
 
     /// An error if an input and its baseline were read so differently that their sizes do not
-    /// compare. It also warns of an input that needs a baseline and has none.
+    /// compare, as when only the baseline is protobuf. It also warns of an input that needs a baseline and has none.
     fn require_like_pairs(&self, measurer: &mut Measurer, inputs: &[MeasuredFile]) -> Result<()> {
         for (index, input) in inputs.iter().enumerate() {
             let budgets = input.budgets_in(measurer.budget_file);

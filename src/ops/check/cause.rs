@@ -50,12 +50,12 @@ pub fn contributors(judge: &Judge, judgement: &Judgement) -> Vec<Contributor> {
     cause.into_iter().chain(others).collect()
 }
 
-/// A sum lists its heaviest files. If one holds over half of the breach, it is the cause, or else a
-/// path in it that holds over half too. If no file does, the cause is sought among the paths of
-/// them all.
+/// A sum lists its heaviest files. If one holds over half of the breach, the cause is a path in it
+/// that also holds over half or, failing that, the file. If no file holds that much, the cause is
+/// sought among the paths of them all.
 fn contributors_to_sum(judge: &Judge, judgement: &Judgement) -> Vec<Contributor> {
     let verdict = &judgement.verdict;
-    let breach = verdict.excess(verdict.baseline_bytes.unwrap_or(0), verdict.actual_bytes);
+    let breach = verdict.weight(verdict.baseline_bytes.unwrap_or(0), verdict.actual_bytes);
     let heaviest = heaviest_files(judge, judgement);
     let mut contributors = Vec::new();
     for &(index, bytes) in &heaviest {
@@ -111,7 +111,7 @@ fn weight_of_file(judge: &Judge, judgement: &Judgement, index: usize) -> Option<
     {
         old_bytes = judge.baseline.side.files[old].amount(budget).ok()?.bytes;
     }
-    Some(judgement.verdict.excess(old_bytes, now.bytes))
+    Some(judgement.verdict.weight(old_bytes, now.bytes))
 }
 
 /// Explains a breach by the files at these `indexes`. It says nothing if some have no profile at hand.
@@ -142,7 +142,7 @@ fn explain(verdict: &Verdict, budget: &Budget, changes: &Changes) -> Explanation
             return rows[row].sizes.new.largest_payload;
         }
         let bytes = changes.measure.of(rows[row].sizes);
-        verdict.excess(bytes.old, bytes.new)
+        verdict.weight(bytes.old, bytes.new)
     };
     let mut level = budget.path.as_ref().map_or(vec![ROOT], |path| rows.matches(&path.value));
     let weights = level.iter().map(|&row| weight(row));

@@ -70,7 +70,7 @@ impl ComparedFiles {
     /// The pairs whose fields are summed, which are those that changed most. But a stored result
     /// that does not tell its files apart can be compared only whole, so with one it is all pairs
     /// or none.
-    fn with_fields(&self, sides: Sides<&MeasuredSide>) -> &[FilePair] {
+    fn pairs_for_fields(&self, sides: Sides<&MeasuredSide>) -> &[FilePair] {
         let mut files = sides.old.files.iter().chain(&sides.new.files);
         if self.changed_count > 0 && files.any(|file| file.group.is_some()) {
             return if self.pairs.len() <= MAX_FILES_WITH_FIELDS { &self.pairs } else { &[] };
@@ -80,7 +80,7 @@ impl ComparedFiles {
 
     /// The indexes of the files on one `side` whose profiles [`Self::finish`] needs.
     pub fn needing_profiles(&self, side: Side, sides: Sides<&MeasuredSide>) -> Vec<usize> {
-        self.with_fields(sides).iter().filter_map(|pair| pair.indexes[side]).collect()
+        self.pairs_for_fields(sides).iter().filter_map(|pair| pair.indexes[side]).collect()
     }
 
     pub fn finish(self, inputs: &MeasuredSide, baseline: &Baseline) -> AuditChanges {

@@ -85,9 +85,8 @@ impl Judge<'_> {
         }
         let mut judgements = Vec::new();
         for limit in &budget.limits {
-            let is_as_stored = files.new.is_empty();
-            if is_as_stored && matches!(limit.value, Limit::Each(_)) {
-                // A size as stored has no payloads.
+            // Without files, as for an archive's stored size, there are no payloads to limit.
+            if files.new.is_empty() && matches!(limit.value, Limit::Each(_)) {
                 continue;
             }
             let verdict = Verdict::new(budget, limit, name, amounts.new, amounts.old);
@@ -156,8 +155,9 @@ impl Judge<'_> {
         Err(cannot_be_measured(&format!("the growth of {}", archive.name), cause))
     }
 
-    /// Judges the sum of the files at these `indexes`. If the budget limits archives, it judges that
-    /// sum again with the stored size of each archive in place of its members.
+    /// Judges the sum of the files at these `indexes` in up to two ways: with archives unpacked, and
+    /// with each archive's stored size in place of its members. A budget with no `path` or `files`
+    /// gets both, and one with `files = "*.zip"` only the second.
     fn judge_sum(&self, budget: &Budget, indexes: Sides<Vec<usize>>) -> Result<Vec<Judgement>> {
         let files =
             Sides { old: self.baseline.side.at(&indexes.old), new: self.inputs.at(&indexes.new) };
@@ -209,8 +209,14 @@ fn as_stored(
     archives: &[&ArchiveFacts],
     unpacked: &Amount,
 ) -> Result<Amount> {
+    // A member never counts at its unpacked size, even if its old archive makes no room in the sum.
+    let is_packed = |file: &MeasuredFile| {
+        let is_limited =
+            file.facts.archive.as_ref().is_some_and(|name| budget.limits_archive(name));
+        is_limited || archives.iter().any(|archive| archive.has(&file.facts))
+    };
     let mut loose = files.to_vec();
-    loose.retain(|file| !archives.iter().any(|archive| archive.has(&file.facts)));
+    loose.retain(|file| !is_packed(file));
     let mut amount = sum(&loose, budget)?;
     for archive in archives {
         amount.add(&Amount::stored(archive.input_bytes));

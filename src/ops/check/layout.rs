@@ -42,13 +42,14 @@ impl Layout {
     pub fn new(inputs: &InputPlaces, old: &[MeasuredFile]) -> Self {
         let mut old_folders = AHashSet::new();
         let mut old_places = Vec::new();
+        // These are the files and the folders that a stored baseline was saved from.
         let mut saved_from = AHashSet::new();
         for file in old {
             let folder = inputs.working_folder.absolute(given_folder(file));
             let place = folder.join(file.facts.names.in_given_folder());
             if file.stored_result.is_some() {
                 saved_from.insert(place.clone());
-                // The working folder tells nothing, since it may hold the old build and the new one.
+                // Lying under `.` does not show the same build, since `.` may hold an old and a new one.
                 if given_folder(file) != Path::new(".") {
                     saved_from.insert(folder.clone());
                 }
@@ -56,6 +57,7 @@ impl Layout {
             old_folders.insert(folder);
             old_places.push(place);
         }
+        // If any input lies where the baseline was saved from, the old places hold as they are.
         let lies_where_saved =
             |place: &PathBuf| place.ancestors().any(|up| saved_from.contains(up));
         if inputs.by_place.keys().any(lies_where_saved) {

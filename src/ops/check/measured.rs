@@ -37,7 +37,7 @@ pub struct FileGroup {
     pub measurements: Vec<Measurement>,
 }
 
-/// What tells one stored file from another: its id or, in a stored result, its name there.
+/// What tells one file from another: its id on disk or, in a stored result, its name there.
 #[derive(PartialEq, Eq, Hash)]
 pub enum FileKey<'f> {
     Id(&'f FileId),
@@ -186,8 +186,8 @@ impl MeasuredFile {
     }
 }
 
-/// Measures a file that has no rows of its own. That gives its size as stored, and any other raw
-/// size only if it is not protobuf.
+/// Measures a file that has no rows of its own. That is enough for its size as stored and, if it
+/// is not protobuf, for any budget that is not `compressed`.
 fn by_facts_alone(resolved: &ResolvedBudget, facts: &FileFacts) -> Measurement {
     let budget = resolved.budget;
     if budget.is_compressed || (budget.needs_messages() && facts.messages > 0) {

@@ -33,7 +33,8 @@ pub struct Amount {
 #[derive(Debug, Clone, Default)]
 pub struct UnseenAmount {
     pub bytes: u64,
-    /// The largest that a payload may be. Unlike the others, it is not added to what was seen.
+    /// The largest that a payload may be. A verdict takes the larger of this and the largest that
+    /// was seen, and not their sum.
     pub largest_payload: u64,
     pub units: u64,
     /// The cause that has no bound if there is one, and else the largest.
@@ -171,6 +172,8 @@ impl<'g> ResolvedBudget<'g> {
         if self.budget.is_of_stored_bytes() {
             amount.bytes = file.own_bytes().saturating_add(data_file_bytes(file));
         }
+        // Content that is absent, as behind a Git LFS pointer, matters to every budget. Content that
+        // is there but was not read, as in a closed archive, matters only to one about messages.
         let unseen = if self.budget.needs_messages() {
             unseen::without_row_in(file)
         } else {

@@ -59,7 +59,7 @@ impl<'f> ChosenFiles<'f> {
 }
 
 impl<'b, 's> Measurer<'b, 's> {
-    /// Fails, with the line, on whatever would keep a budget from ever failing.
+    /// Fails, with the line, on a path that no input could have.
     pub fn new(budget_file: &'b BudgetFile, run: Run<'s>, plan: &'b Plan) -> Result<Self> {
         let unmatched = UnmatchedPatterns::new(budget_file, &run, plan)?;
         let mut resolved_budgets = Vec::new();
@@ -80,6 +80,7 @@ impl<'b, 's> Measurer<'b, 's> {
     }
 
     /// The `chosen` files. Their `stands_for` is added to their names, so that it decides the type.
+    /// `read` takes that name out again.
     pub fn inputs(&self, chosen: &ChosenFiles) -> Result<Inputs<'static>> {
         let stands_for = chosen.stands_for.clone();
         let rename = move |names: &mut FileNames| names.links.extend(stands_for.clone());
@@ -96,7 +97,7 @@ impl<'b, 's> Measurer<'b, 's> {
         Ok(side)
     }
 
-    /// The result is `None` if each file needs a profile of its own.
+    /// The result is `None` if each file needs a profile of its of_stored.
     fn measure_in_one_pass(&mut self, chosen: &ChosenFiles) -> Result<Option<Vec<MeasuredFile>>> {
         let is_possible = chosen.files.single_kind().is_none()
             && chosen.files.can_be_read_again()
@@ -106,7 +107,7 @@ impl<'b, 's> Measurer<'b, 's> {
             return Ok(None);
         }
         let measured = one_pass::measure(&self.resolved_budgets, &self.run, self.inputs(chosen)?);
-        // What fails in one pass, such as a saved profile, may still succeed on its own.
+        // What fails in one pass, such as a saved profile, may still succeed on its of_stored.
         let Ok(Some((profile, files))) = measured else { return Ok(None) };
         self.remarks.absorb(&profile.remarks);
         Ok(Some(files))
@@ -202,8 +203,8 @@ impl<'b, 's> Measurer<'b, 's> {
         // A baseline's compressed sizes matter only to a limit on their growth.
         let mut compressed = self.budget_file.budgets.iter().filter(|budget| budget.is_compressed);
         let needs_cost = compressed.any(|budget| side == Side::New || budget.limits_growth());
-        let mut own = Method::of(stored);
-        own.options.by.retain(|key| key != FILE_KEY);
+        let mut of_stored = Method::of(stored);
+        of_stored.options.by.retain(|key| key != FILE_KEY);
         let asked = Method {
             options: self.options.clone(),
             external: Some(self.options.external),
@@ -212,9 +213,9 @@ impl<'b, 's> Measurer<'b, 's> {
             nesting: Default::default(),
         };
         if needs_cost {
-            own.require_match(&asked, "the budget file")?;
+            of_stored.require_match(&asked, "the budget file")?;
         } else {
-            own.without_cost().require_match(&asked.without_cost(), "the budget file")?;
+            of_stored.without_cost().require_match(&asked.without_cost(), "the budget file")?;
         }
         // The types of a baseline are held against those of the inputs once the two are paired.
         if side == Side::Old {

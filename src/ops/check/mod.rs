@@ -112,7 +112,7 @@ impl Profiler<'_> {
             Judge { budget_file: budgets, inputs: &now, baseline: &old }.judge(&files_by_budget)?;
         refusals::require_a_verdict(budgets, &judgements)?;
         refusals::require_protobuf(budgets, &now, &files_by_budget)?;
-        measurer.remarks.warnings.extend(files_without_paths(budgets, &now));
+        measurer.remarks.warnings.extend(warning_of_other_formats(budgets, &now));
 
         // Measuring may have kept only each file's amounts. To explain a breach or a change, such
         // files are read again for their field paths.
@@ -176,7 +176,7 @@ impl Profiler<'_> {
 }
 
 /// The warning about files that are not protobuf, although a budget for a field path covers them.
-fn files_without_paths(budgets: &BudgetFile, now: &MeasuredSide) -> Option<String> {
+fn warning_of_other_formats(budgets: &BudgetFile, now: &MeasuredSide) -> Option<String> {
     let has_path =
         |file: &MeasuredFile| file.budgets_in(budgets).iter().any(|budget| budget.path.is_some());
     let mut others = measured::without_data_files(&Vec::from_iter(&now.files));

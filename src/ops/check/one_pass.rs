@@ -77,6 +77,7 @@ pub fn measure(
         {
             return Ok(None);
         }
+        // An empty marker such as `.gitkeep` is no file of the check.
         if facts.messages == 0 && facts.input_bytes == 0 {
             continue;
         }
@@ -123,6 +124,7 @@ impl<'b> AmountsWatcher<'b> {
     fn new(budgets: &'b [&'b Budget]) -> Self {
         Self {
             budgets,
+            // The first node is the root, which matches nothing.
             matches: vec![0],
             progress: budgets
                 .iter()
@@ -146,8 +148,8 @@ impl<'b> AmountsWatcher<'b> {
     fn add_node(&mut self, paths: &Paths, id: NodeId) -> u64 {
         let node = &paths.tally[id];
         let label = paths.label_of(id);
-        // An occurrence of a split message comes at the node of its value, and not at that of its
-        // field. So the value takes the field's matches.
+        // An `Any` is split by its type even without a key. It occurs at the node of that value, and
+        // not at that of its field. So the value takes the field's matches.
         let mut matches =
             if matches!(node.step, Step::Value(_)) { self.matches[node.parent.index()] } else { 0 };
         for (index, budget) in self.budgets.iter().enumerate() {

@@ -30,8 +30,10 @@ pub fn pair_files(
     let mut pairs = Vec::new();
     for of_one_source in inputs.chunk_by(|one, next| one.source().id == next.source().id) {
         for input in of_one_source {
-            let mut pair = old_files.baseline_of(pairs.len(), input);
-            // A baseline that was merged from profiles of one file each lists them by their own names.
+            let input_index = pairs.len();
+            let mut pair = old_files.baseline_of(input_index, input);
+            // An input that is a saved profile of one file, `a.sizes`, may be listed in the baseline
+            // as `a.sizes` and not by the name of that file.
             if let Some(stored_result) = &input.stored_result
                 && of_one_source.len() == 1
             {
@@ -41,7 +43,7 @@ pub fn pair_files(
         }
     }
     let paired = pairs.iter().flatten().copied().collect();
-    partial_build::require_no_longer_name(old, &paired, inputs, places)?;
+    partial_build::require_names_from_one_folder(old, &paired, inputs, places)?;
     partial_build::require_no_better_folder(old, &paired, places, layout)?;
     Ok(pairs)
 }
@@ -71,6 +73,7 @@ impl<'o> OldFiles<'o> {
                 by_name.entry(link).or_insert(index);
             }
         }
+        // A file has an `inner_name` only if its name clashed with another's.
         let both_sides = files.iter().chain(inputs);
         let shared_names =
             both_sides.filter_map(|file| file.facts.names.inner_name.as_deref()).collect();
@@ -100,7 +103,8 @@ impl<'o> OldFiles<'o> {
         if self.shared_names.contains(name) && old.archive != input.facts.archive {
             return None;
         }
-        // If the old file is still at its own place, the input is another, unless a link led to it.
+        // An old file that is still at its own place is not this input. That does not apply if the
+        // input has taken the place of a link to the old file.
         let is_own_name = old.names.name == name;
         if input.stored_result.is_none() && is_own_name && self.presence[index].is_still_there() {
             return None;

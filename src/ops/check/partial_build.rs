@@ -3,7 +3,7 @@
 //! `check out/s --baseline old` calls `out/s/m.pb` just `m.pb`. If `old` is a copy of `out`, then
 //! its `m.pb` is another file, and a comparison with that could hide any growth.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ahash::AHashSet;
 
@@ -13,10 +13,11 @@ use super::places::InputPlaces;
 use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
+use crate::ops::diff::Sides;
 
-/// An error if an old file that is no input's baseline may be one of the `inputs`, named from a
-/// folder further up. `paired` holds the indexes of the other old files.
-pub fn require_no_longer_name(
+/// An error if an unpaired old file has the name that one of the `inputs` would have from a folder
+/// further up. `paired` holds the indexes of the old files that are some input's baseline.
+pub fn require_names_from_one_folder(
     old: &[MeasuredFile],
     paired: &AHashSet<usize>,
     inputs: &[MeasuredFile],
@@ -41,27 +42,31 @@ pub fn require_no_longer_name(
     Ok(())
 }
 
-/// An error if a folder above the inputs has as many of the old files as the inputs' own folders
-/// do. The baseline may then be of that folder.
+/// An error if the baseline fits a folder above the inputs as well as it fits the inputs.
 pub fn require_no_better_folder(
     old: &[MeasuredFile],
     paired: &AHashSet<usize>,
     places: &InputPlaces,
     layout: &Layout,
 ) -> Result<()> {
+    let Some(tops) = &layout.top_folders else { return Ok(()) };
     let is_found =
         |index: &usize| paired.contains(index) || layout.presence[*index].is_still_there();
     let found_count = (0..old.len()).filter(is_found).count();
-    for folder in folders_above(places, layout) {
-        let mut names = Vec::from_iter(old.iter().map(|file| &file.facts.names.name));
-        names.retain(|name| folder.join(name).is_file());
-        if let Some(name) = names.first()
-            && names.len() >= found_count
+    for folder in folders_above(tops, places, &layout.presence) {
+        let mut in_common = Vec::from_iter(old.iter().map(|file| &*file.facts.names.name));
+        in_common.retain(|name| folder.join(name).is_file());
+        if found_count == 0 {
+            // Every file may have a new name, as with hashes. The subfolders then still tell.
+            in_common.extend(subfolder_only_in(folder, &tops.new, old));
+        }
+        if let Some(name) = in_common.first()
+            && in_common.len() >= found_count
         {
             let folder = folder.strip_prefix(&places.working_folder.0).unwrap_or(folder).display();
             return Err(Error::usage(remark![
                 format!(
-                    "the baseline may be of the folder {folder}, which has {name} as it does; give \
+                    "the baseline may be of the folder {folder}, since both have {name}; give \
                      {folder}, and choose files with "
                 ),
                 Setting::Include,
@@ -72,14 +77,36 @@ pub fn require_no_better_folder(
     Ok(())
 }
 
+/// A top-level subfolder of the `old` side that `folder` has too, and that `other_folder` lacks.
+fn subfolder_only_in<'o>(
+    folder: &Path,
+    other_folder: &Path,
+    old: &'o [MeasuredFile],
+) -> Option<&'o str> {
+    for file in old {
+        if let Some((subfolder, _)) = file.facts.names.name.split_once('/')
+            && folder.join(subfolder).is_dir()
+            && !other_folder.join(subfolder).is_dir()
+        {
+            return Some(subfolder);
+        }
+    }
+    None
+}
+
 /// The folders above the inputs that a baseline from elsewhere could be a copy of.
-fn folders_above<'l>(places: &InputPlaces, layout: &'l Layout) -> Vec<&'l Path> {
-    let Some(tops) = &layout.top_folders else { return Vec::new() };
+fn folders_above<'t>(
+    tops: &'t Sides<PathBuf>,
+    places: &InputPlaces,
+    presence: &[Presence],
+) -> Vec<&'t Path> {
     // An archive is a whole in itself, and `base/out` is plainly the counterpart of `out`.
     if places.has_archive || tops.old.file_name() == tops.new.file_name() {
         return Vec::new();
     }
-    let has_input_at_place = layout.presence.iter().any(|one| matches!(one, Presence::Input(_)));
+    // The top folder itself is skipped if that is what the baseline is being compared with. It is
+    // not so in `check out/c out/d`, if the baseline has neither `c` nor `d`.
+    let has_input_at_place = presence.iter().any(|one| matches!(one, Presence::Input(_)));
     let is_compared_with_top = has_input_at_place || places.given_folders.contains(&tops.new);
     let mut folders = Vec::new();
     for folder in tops.new.ancestors() {

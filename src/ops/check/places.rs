@@ -24,7 +24,7 @@ pub struct InputPlaces {
     pub extent: Extent,
 }
 
-/// How much of their folders the inputs are.
+/// Whether the inputs are all the files in their folders, or only some.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
     /// They were found by a search, which went to any depth.

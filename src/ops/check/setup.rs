@@ -21,21 +21,21 @@ pub fn run_for<'s>(file: &BudgetFile, base: &Run<'s>) -> Result<(Run<'s>, Plan)>
     if pers.any(|per| is_second(&per.value)) {
         run.interest = Some(Interest::Span);
     }
-    // Giving a value from `(other)` its own row hides the fields of both. So that is done only if a
-    // budget asks for a value.
+    // A large value in `(other)` can get a row of its own, but neither that row nor `(other)` then
+    // has fields. So that is done only if a budget asks for a value.
     run.shows_overflow_values = file.patterns().any(Pattern::names_a_value);
     if file.options.root_type.is_some() {
         run.options.root_type.clone_from(&file.options.root_type);
         run.plan().map_err(|error| file.at_key("type", error))?;
     }
-    let mut pins = Vec::new();
+    let mut types_by_glob = Vec::new();
     for budget in &file.budgets {
         let Some(name) = &budget.root_type else { continue };
 
         run.schema.root(&name.value).map_err(|error| file.at_line(name.line, error))?;
-        pins.push((budget.glob()?, name.value.clone()));
+        types_by_glob.push((budget.glob()?, name.value.clone()));
     }
-    run.pin_types(pins)?;
+    run.pin_types(types_by_glob)?;
     if !file.options.bytes_as.is_empty() {
         run.options.bytes_as.clone_from(&file.options.bytes_as);
         run.plan().map_err(|error| file.at_key("as", error))?;

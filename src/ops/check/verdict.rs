@@ -144,12 +144,14 @@ impl Verdict {
         let before = BaselineSize { bytes: old.bytes, units: baseline_units };
         self.allowed_bytes = allowed_bytes(self.limit, units, now.total, before);
 
-        // The second test supposes that all unseen bytes match, on both sides.
+        // The second test supposes that all unseen bytes match, on both sides. It does not suppose
+        // that only the new ones do, since an unchanged input could then never pass.
         let mut with_unseen = before;
         with_unseen.bytes = before.bytes.saturating_add(old.unseen.bytes);
         if self.units.is_some() {
-            // Units that only the baseline hides count too. Otherwise its bytes for each unit
-            // would be too high, and would allow too much.
+            // If the baseline shows 10 records and may hide 90, its bytes for each record may be a
+            // tenth of what they seem. As many as the input hides too are left out, so that an
+            // unchanged input passes.
             let hidden_units = old.unseen.units.saturating_sub(now.unseen.units);
             with_unseen.units = before.units.saturating_add(hidden_units);
         }
@@ -193,7 +195,7 @@ impl Verdict {
 
     /// The weight in a breach of something that has `new` bytes now and had `old` ones. That is its
     /// growth for a limit on growth, and otherwise its size.
-    pub(super) fn excess(&self, old: u64, new: u64) -> u64 {
+    pub(super) fn weight(&self, old: u64, new: u64) -> u64 {
         if self.limit.needs_baseline() {
             new.saturating_sub(self.comparable_baseline(old))
         } else {
