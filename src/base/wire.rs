@@ -109,8 +109,8 @@ fn varint_by_bytes(bytes: &[u8]) -> Result<(u64, usize), Fault> {
 }
 
 /// A length prefix as `(its size in bytes, its value)`, if the value is under 16,384. `word` is the
-/// next bytes in little-endian order. The prefix has one or two bytes, or is padded to four, as
-/// writers do that fill a length in afterwards. It then ends in the bytes `80 00`.
+/// next bytes in little-endian order. The prefix has one or two bytes, or else four: some writers
+/// reserve four bytes and fill in the length later. Such a prefix ends in `80 00`.
 #[inline(always)]
 pub fn short_length_prefix(word: u64) -> Option<(usize, usize)> {
     let word = word as u32 as usize;

@@ -136,7 +136,7 @@ impl Guard {
 
 /// Fails if `place` is a file in which a model keeps its weights. Such data files are found only
 /// during the run, and are listed in the result's `remarks`.
-pub fn require_no_data_file(place: &OutputPlace, remarks: &Remarks) -> Result<()> {
+pub fn require_no_weights_at(place: &OutputPlace, remarks: &Remarks) -> Result<()> {
     let (OutputPlace::File(path) | OutputPlace::Descriptor(path)) = place else { return Ok(()) };
     require_not_among(path, remarks.data_files())
 }

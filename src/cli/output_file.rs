@@ -46,7 +46,7 @@ impl OutputFile {
     /// Moves the file into place, or fails if `remarks` show that the path is a model's data file.
     /// Without this call, nothing is changed.
     pub fn commit(self, remarks: &Remarks) -> Result<()> {
-        guards::require_no_data_file(&self.place, remarks)?;
+        guards::require_no_weights_at(&self.place, remarks)?;
         self.pending.commit()
     }
 }

@@ -10,7 +10,7 @@ use super::{Content, Origin, Profile, ROOT, RowId, Sizes, TypeKind, doubtful_per
 use crate::base::path::{self, Label};
 use crate::base::pattern::{MatchProgress, Pattern};
 use crate::count::dialect::{self, Dialect};
-use crate::count::plan::{Plan, SplitKind, without_regex};
+use crate::count::plan::{Plan, SplitKind, split_key_and_regex};
 use crate::schema::Message;
 
 /// A pattern, and what a schema says about it.
@@ -38,7 +38,7 @@ impl<'t> Target<'t> {
 pub struct Coverage {
     /// The outermost rows that match.
     pub matched: Vec<RowId>,
-    /// No two of these share a byte. Those that have a bound share none with a match either.
+    /// No two of these share a byte. Those with a bound never overlap a match either.
     pub unseen: Vec<Unseen>,
 }
 
@@ -87,7 +87,7 @@ struct Position {
 struct Search<'s> {
     profile: &'s Profile,
     target: &'s Target<'s>,
-    /// Whether the schema of this input has every name in the pattern.
+    /// Whether the pattern's names are known: the schema has such a path, or some row matches.
     has_all_names: bool,
     /// The rows of damage, in order.
     damaged: Vec<RowId>,
@@ -141,7 +141,7 @@ impl Search<'_> {
         // These are the rows above the current one, each with its position.
         let mut above = vec![(ROOT, top)];
         // An unseen row may hold certain matches, so the search goes on inside it and takes their
-        // bytes out of it. This is the first row after the latest unseen one.
+        // bytes out of it. `unseen_until` is the end of the latest unseen row.
         let mut unseen_until = ROOT;
         let mut id = ROOT + 1;
         while id < rows.len() {
@@ -250,9 +250,11 @@ impl Search<'_> {
             pattern.step(from, &Label::Field(name.into()), Some(number))
         };
         let event = step(parent.possible, form.in_place_of);
-        // No pattern has an empty name, so this is the progress of a kind that it does not single out.
+        // No pattern has an empty name, so this is the progress of a kind that it does not name. A kind
+        // is sought if stepping over it gets further than that.
         let of_other_kind = pattern.step(event, &Label::Field("".into()), None);
-        let is_split = self.profile.options.by.iter().any(|key| without_regex(key).0 == form.key);
+        let is_split =
+            self.profile.options.by.iter().any(|key| split_key_and_regex(key).0 == form.key);
         form.kinds.iter().any(|&(name, number)| {
             let is_sought_as_field = step(event, (name, number)) != of_other_kind;
             let is_sought_as_value = pattern.step(event, &Label::Value(name.into()), None) != event;
@@ -302,11 +304,11 @@ impl Search<'_> {
             return false;
         }
         // A name that the parent's type gives to another field cannot be that of this one.
-        let has_other_number = |name: &str| {
+        let is_name_taken = |name: &str| {
             !parent.has_doubtful_type
                 && parent_message.is_some_and(|own| own.field_named(name).is_some())
         };
-        pattern.seeks_a_name(parent.possible, has_other_number)
+        pattern.seeks_a_name(parent.possible, is_name_taken)
     }
 
     /// The type of the payload of the row `id`, if the plan has it.
@@ -380,7 +382,7 @@ impl Search<'_> {
         let any_value = pattern.step_any_value(from);
         let reading = match ValueKind::of(value) {
             ValueKind::Whole | ValueKind::Absent => None,
-            // Any name may be in a group that has been cut or lumped with others.
+            // A list such as `ipc,toplevel` may hold any name once it is cut or lumped with others.
             ValueKind::Cut if self.may_be_group(id) => Some((any_value, Reason::CutValue)),
             ValueKind::Overflow if self.may_be_group(id) => Some((any_value, Reason::FullSplit)),
             ValueKind::Cut => Some((pattern.step_any_regex(from), Reason::CutValue)),

@@ -17,9 +17,10 @@ pub struct FileRows<'p> {
 }
 
 impl FileRows<'_> {
-    /// The row of `file`. If several files have its name, it is the one that has its type.
-    fn of(&self, file: &FileFacts) -> Option<RowId> {
+    /// Among the rows with the name of `file`, the one with its root type, or else the first.
+    fn row_of(&self, file: &FileFacts) -> Option<RowId> {
         let rows = &self.profile.rows;
+        // A row's label is cut if the name is very long.
         let candidates = self.by_name.get(&*path::capped_value(&file.names.name))?;
         let has_type = |row: &RowId| file.root.as_deref() == Some(&*rows[*row].type_name);
         candidates.iter().copied().find(has_type).or(candidates.first().copied())
@@ -28,7 +29,7 @@ impl FileRows<'_> {
     /// The profile that `file` would have if it were the only input.
     pub fn profile_of(&self, file: &FileFacts) -> Profile {
         let whole = self.profile;
-        let rows = match self.of(file) {
+        let rows = match self.row_of(file) {
             Some(row) if whole.rows[row].parent == ROOT => whole.rows.subtree(row),
             Some(row) => only_not_protobuf(&whole.rows[ROOT], &whole.rows[row]),
             None => PathTree::new(emptied(&whole.rows[ROOT])),
@@ -79,13 +80,12 @@ impl Profile {
     pub(crate) fn retain_files(&mut self, is_kept: impl Fn(&FileFacts) -> bool) {
         let file_rows = self.file_rows();
         let dropped = self.files.iter().filter(|file| !is_kept(file));
-        let dropped: AHashSet<_> = dropped.filter_map(|file| file_rows.of(file)).collect();
+        let dropped: AHashSet<_> = dropped.filter_map(|file| file_rows.row_of(file)).collect();
         for id in dropped {
             let sizes = self.rows[id].sizes();
             let is_protobuf = self.rows[id].parent == ROOT;
-            // Subtract the file from its own row and those above it. The set keeps the root from
-            // shrinking twice if it is the parent. Files that are not protobuf are not in its
-            // count.
+            // Subtract the file from its own row and those above it. The parent may be the root, so
+            // each row is visited once. The root's count leaves out files that are not protobuf.
             for above in AHashSet::from([id, self.rows[id].parent, ROOT]) {
                 let row = &mut self.rows[above];
                 row.bytes = row.bytes.saturating_sub(sizes.bytes);
@@ -96,12 +96,13 @@ impl Profile {
             }
         }
         let count = self.rows[ROOT].count;
-        self.rows[ROOT].payloads = Histogram::known_by(Figures { count, ..Figures::default() });
+        self.rows[ROOT].payloads = Histogram::from_figures(Figures { count, ..Figures::default() });
         // This also removes the rows that are now empty.
         self.rows.arrange_by_size();
         Arc::make_mut(&mut self.files).retain(is_kept);
         self.trace = TraceSummary::of(&self.files);
         self.input_bytes = self.files.iter().map(|file| file.input_bytes).sum();
+        // The raw counts still include the dropped files, so the profile can no longer be saved.
         self.counts = None;
     }
 }

@@ -251,6 +251,7 @@ pub trait Numbered {
 
 impl<T: Numbered> PathTree<T> {
     /// The relation of each row to `pattern`, by row id. Without a pattern, all rows are `Within`.
+    /// With one, the root is always `Above`.
     pub fn relations(&self, pattern: Option<&Pattern>) -> Vec<Relation> {
         let Some(pattern) = pattern else { return vec![Relation::Within; self.len()] };
         let mut progress = vec![pattern.start()];

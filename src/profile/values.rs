@@ -9,7 +9,7 @@ use crate::base::path::{Label, NOT_PROTOBUF};
 use crate::base::pattern::Pattern;
 use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN, UNSET};
 use crate::count::dialect;
-use crate::count::plan::{FILE_KEY, is_timeline, without_regex};
+use crate::count::plan::{FILE_KEY, is_timeline, split_key_and_regex};
 
 pub struct ValueTable<'p> {
     pub key: &'p str,
@@ -94,7 +94,7 @@ impl Profile {
     /// Whether `id` is a value of a key for a trace's categories, such as `ipc` or `ipc,toplevel`.
     pub(crate) fn is_category(&self, id: RowId) -> bool {
         let Some(key) = self.key_of(id) else { return false };
-        let (key, _) = without_regex(key);
+        let (key, _) = split_key_and_regex(key);
         dialect::ALL.iter().any(|dialect| dialect.category_keys.contains(&key))
     }
 

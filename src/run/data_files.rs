@@ -14,20 +14,20 @@ pub enum SharedData {
     CountsInEach,
 }
 
-/// What a first walk has shown about the data files among some inputs.
+/// What a first walk has counted twice.
 #[derive(Default)]
-pub struct DataOwners {
+pub struct DoubleCounts {
     /// The inputs that are data files of others.
     left_out: AHashSet<FileId>,
-    /// For each model, the parts of its data files that earlier models have counted.
+    /// For each model: its data files, each with the byte ranges that an earlier model has counted.
     counted_before: AHashMap<FileId, Vec<DataFile>>,
 }
 
-impl DataOwners {
+impl DoubleCounts {
     /// Finds what has counted twice among the `files` of a first walk, or `None` if nothing has.
     pub fn among(files: &[FileFacts], shared: SharedData) -> Option<Self> {
-        let mut owners = Self::default();
-        // For each data file, this has what each model so far has counted of it.
+        let mut doubles = Self::default();
+        // For each data file: the ranges that earlier models counted. A model lists a file only once.
         let mut counted = AHashMap::<&FileId, Vec<&DataFile>>::new();
         for model in files {
             for data in &model.data_files {
@@ -37,19 +37,20 @@ impl DataOwners {
                     && !earlier.is_empty()
                     && let Some(model_id) = &model.id
                 {
-                    let before = owners.counted_before.entry(model_id.clone()).or_default();
+                    let before = doubles.counted_before.entry(model_id.clone()).or_default();
                     before.extend(earlier.iter().copied().cloned());
                 }
                 earlier.push(data);
             }
         }
+        // A model is never left out, even if another model names it as data.
         let without_data_files = files.iter().filter(|file| file.data_files.is_empty());
         let ids = without_data_files.filter_map(|file| file.id.clone());
-        owners.left_out = ids.filter(|id| counted.contains_key(id)).collect();
-        if owners.left_out.is_empty() && owners.counted_before.is_empty() {
+        doubles.left_out = ids.filter(|id| counted.contains_key(id)).collect();
+        if doubles.left_out.is_empty() && doubles.counted_before.is_empty() {
             return None;
         }
-        Some(owners)
+        Some(doubles)
     }
 
     /// The `inputs` for the second walk, in which nothing counts twice.

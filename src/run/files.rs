@@ -1,6 +1,6 @@
 //! Runs over a set of files, which may be read more than once.
 
-use super::data_files::{DataOwners, SharedData};
+use super::data_files::{DoubleCounts, SharedData};
 use super::{FinishedWalk, Run};
 use crate::base::error::Result;
 use crate::input::Inputs;
@@ -47,7 +47,7 @@ impl Run<'_> {
         mut walk: impl FnMut(Inputs<'static>) -> Result<(FinishedWalk, T)>,
     ) -> Result<(FinishedWalk, T)> {
         let (mut finished, mut result) = walk(inputs()?)?;
-        if let Some(owners) = DataOwners::among(finished.walked_files(), shared) {
+        if let Some(owners) = DoubleCounts::among(finished.walked_files(), shared) {
             if files.can_be_read_again() {
                 (finished, result) = walk(owners.apply(inputs()?))?;
             } else {

@@ -129,7 +129,7 @@ impl Schema {
     /// Adds `.proto` files that are in memory, each with its name. An import is sought among them
     /// alone, by the end of its path.
     pub fn add_proto_texts(&mut self, files: &[(String, Vec<u8>)]) -> Result<()> {
-        self.add_sources(proto_source::of_texts(files)?);
+        self.add_sources(proto_source::parse_in_memory(files)?);
         Ok(())
     }
 

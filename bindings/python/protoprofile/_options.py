@@ -27,7 +27,7 @@ class RunOptions(TypedDict, total=False):
     threads: int
     """Use at most this many threads. The default is one for each core."""
     lenient: bool
-    """Measure damaged input instead of raising, and let a trim write what may not load."""
+    """Measure damaged input instead of raising, and let `trim` write a file that may not open."""
 
 
 class Options(RunOptions, total=False):
@@ -54,7 +54,7 @@ class Options(RunOptions, total=False):
     expand: bool
     """False looks inside nothing: compressed packets, `Any` and unknown fields stay opaque."""
     external: bool | None
-    """Whether the external data of ONNX tensors counts."""
+    """Whether the external data of models counts. With `None`, it does wherever it can."""
     by: str | Iterable[str]
     """Keys to split by, such as "category" or "Item.name"."""
     depth: int | None
@@ -65,7 +65,7 @@ class Options(RunOptions, total=False):
     """What is compressed as one: "file" or "message"."""
 
 
-# `read_settings` converts these keywords itself, and copies the others to the JSON `options`.
+# `read_settings` does not copy these keywords to the JSON `options`.
 _OWN_KEYWORDS = {*RunOptions.__optional_keys__, "proto", "proto_path", "descriptor_set", "as_"}
 
 
@@ -106,7 +106,7 @@ def _name_of(type_name: TypeName) -> str:
 
 
 def _common_class(messages: list[Message]) -> MessageClass:
-    """The class of the first messages of the sources. Only a diff has two, and they must agree."""
+    """The class that all `messages` must share. A diff passes one from each side."""
     first_name = _name_of(type(messages[0]))
     for message in messages:
         name = _name_of(type(message))
@@ -160,7 +160,7 @@ def read_settings(options: Options, *first_messages: Message | None) -> dict[str
 
     settings: dict[str, object] = {}
     # Serialized message objects are plain protobuf, so if all sources are such, skip detection.
-    if len(messages) == len(first_messages):
+    if all(message is not None for message in first_messages):
         settings = {"framing": "none", "encoding": "binary", "compression": "none"}
     for keyword, value in options.items():
         if keyword not in _OWN_KEYWORDS:

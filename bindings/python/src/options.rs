@@ -28,7 +28,7 @@ impl LoadedSchema {
         protos: Vec<PathBuf>,
         proto_path: Vec<PathBuf>,
     ) -> Result<Self> {
-        // `require_memory` adds a safety margin, so this fails if memory is almost used up.
+        // Asking for 0 bytes still tests a safety margin. Failing here beats an abort while parsing.
         require_memory(0)?;
         let mut schema = Schema::new();
         for set in &sets {

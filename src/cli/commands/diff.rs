@@ -16,15 +16,18 @@ pub fn run(args: &DiffArgs, matches: &ArgMatches) -> Result<Status> {
     let rendering = &mut destination.rendering;
     rendering.rows = args.view.rows;
     rendering.focus = args.view.focus.clone();
+    // With a key such as `--by category`, the default is a table of its values, and not the tree.
     args.reading.show_values_of_named_key(rendering, &args.output);
     let named_inputs = &[args.old.clone(), args.new.clone()];
+    // This is the command line that the closing suggestion begins with.
     rendering.rerun = rerun::line(Some("diff"), named_inputs, &args.reading, matches);
     let schema = args.reading.schema.load(named_inputs)?;
-    // One side may be a saved profile that lies in the folder of the other.
-    let mut results = Vec::from(named_inputs.clone().map(OutputPlace::File));
-    results.push(destination.place.clone());
-    let old = args.reading.find(slice::from_ref(&args.old), &results)?;
-    let new = args.reading.find(slice::from_ref(&args.new), &results)?;
+    // The search of a folder skips the output file and the other side, which may be a saved profile
+    // inside that folder.
+    let mut skipped = Vec::from(named_inputs.clone().map(OutputPlace::File));
+    skipped.push(destination.place.clone());
+    let old = args.reading.find(slice::from_ref(&args.old), &skipped)?;
+    let new = args.reading.find(slice::from_ref(&args.new), &skipped)?;
     let descriptor_sets = &args.reading.schema.descriptor_sets;
     let guard = Guard::new(named_inputs, &[&old, &new], &schema, descriptor_sets, &args.output);
     guard.allow(&destination.place)?;

@@ -18,7 +18,7 @@ use crate::cli::{Status, console, guards};
 
 /// Prints the remarks of `result` to standard error, and writes the result to its `destination`.
 fn deliver(result: &impl Render, destination: &Destination, run: &RunArgs) -> Result<Status> {
-    guards::require_no_data_file(&destination.place, result.remarks())?;
+    guards::require_no_weights_at(&destination.place, result.remarks())?;
     let warnings = result.warnings_for(&destination.rendering)?;
     let said_lines = console::say_remarks(result.remarks(), &warnings, run);
     let mut rendering = destination.rendering.clone();

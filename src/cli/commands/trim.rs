@@ -14,57 +14,62 @@ use crate::{Compression, Render, TrimReport, TrimRequest};
 
 pub fn run(args: &TrimArgs) -> Result<Status> {
     if let Some(path) = &args.write {
+        // A name such as `out.json` would promise a format that a trim does not write.
         guards::require_ending_fits_trim(path)?;
     }
-    let data_place = args.write.as_deref().map(OutputPlace::of);
-    let destination = report_destination(args, data_place.as_ref())?;
+    let trimmed_place = args.write.as_deref().map(OutputPlace::of);
+    let destination = report_destination(args, trimmed_place.as_ref())?;
     let OpenedInputs { files, schema, guard } =
         args.reading.open(&args.inputs, &destination.place, &args.output)?;
 
     let profiler = args.run.profiler(&schema, args.reading.options()?);
 
-    let mut data = None;
-    if let Some(place) = &data_place {
+    let mut trimmed = None;
+    if let Some(place) = &trimmed_place {
+        // Only `--force` replaces a file.
         guard.allow_only_new_file(place)?;
+        // The arguments add standard input and pipes, which `files` has no paths for.
         let sources = files.paths().chain(args.inputs.iter().filter(|input| !input.is_dir()));
-        data = Some(PendingOutput::open(place, &ReadPermission::of_inputs(sources))?);
+        trimmed = Some(PendingOutput::open(place, &ReadPermission::of_inputs(sources))?);
     }
     let request = TrimRequest {
         drop: args.drop.clone(),
-        output: data.as_mut().map(PendingOutput::writer),
+        output: trimmed.as_mut().map(PendingOutput::writer),
         compression: args.write.as_deref().map_or(Compression::None, Compression::of_path),
         is_lenient: args.run.lenient,
     };
     let report = progress::show_during(&profiler, &args.run, || profiler.trim(&files, request))?;
-    if let Some(place) = &data_place {
-        guards::require_no_data_file(place, report.remarks())?;
+    if let Some(place) = &trimmed_place {
+        guards::require_no_weights_at(place, report.remarks())?;
     }
-    // A damaged input is written only with `--lenient`. Dropping `data` without a commit leaves any
-    // old file as it is.
+    // A damaged input is written only with `--lenient`. Dropping `trimmed` without a commit leaves
+    // any old file as it is.
     if report.written_bytes().is_none() {
-        data = None;
+        trimmed = None;
     }
     // The data is flushed first, so that neither file is replaced unless both are fully written.
-    if let Some(data) = &mut data {
-        data.flush()?;
+    if let Some(trimmed) = &mut trimmed {
+        trimmed.flush()?;
     }
     let status = super::deliver(&report, &destination, &args.run)?;
-    if let Some(data) = data {
-        data.commit()?;
+    if let Some(trimmed) = trimmed {
+        trimmed.commit()?;
     }
     Ok(status)
 }
 
 /// Where the report goes. If the data goes to standard output, the default is standard error.
-fn report_destination(args: &TrimArgs, data: Option<&OutputPlace>) -> Result<Destination> {
-    let Some(data) = data else { return Destination::of::<TrimReport>(&args.output, &args.run) };
-    data.require_no_terminal("the result")?;
+fn report_destination(args: &TrimArgs, trimmed: Option<&OutputPlace>) -> Result<Destination> {
+    let Some(trimmed) = trimmed else {
+        return Destination::of::<TrimReport>(&args.output, &args.run);
+    };
+    trimmed.require_no_terminal("the result")?;
     let mut path = args.output.output.as_deref();
-    if path.is_none() && *data == OutputPlace::StandardOutput {
+    if path.is_none() && *trimmed == OutputPlace::StandardOutput {
         path = Some(Path::new("/dev/stderr"));
     }
     let destination = Destination::at(path, args.output.format, TrimReport::FORMATS, &args.run)?;
-    if destination.place.is_same(data) {
+    if destination.place.is_same(trimmed) {
         return Err(Failure::new(
             "the data and the report need a place each; give -o another file",
         ));

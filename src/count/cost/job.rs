@@ -19,7 +19,8 @@ pub struct Job {
     pub meter: usize,
     pub cost: Cost,
     pub bytes: Vec<u8>,
-    /// The account of each byte of the segments, in order. It is empty if only the total is wanted.
+    /// Runs of bytes, each with its account, that cover the segments in order. It is empty if only
+    /// the total is wanted, as it must be with `may_estimate`.
     pub spans: Vec<Span>,
     pub segments: Vec<Segment>,
     /// Whether tiny units after the first `SAMPLED_UNITS` may be estimated instead of compressed.
@@ -68,17 +69,17 @@ impl CostTotals {
         self.totals[meter] += bytes;
     }
 
-    pub fn charge(&mut self, account: usize, parts: u64) {
+    pub fn charge(&mut self, account: usize, scaled_cost: u64) {
         make_room(&mut self.accounts, account);
-        self.accounts[account] += parts;
+        self.accounts[account] += scaled_cost;
     }
 
     pub fn merge(&mut self, other: Self) {
         for (meter, bytes) in other.totals.into_iter().enumerate() {
             self.add_total(meter, bytes);
         }
-        for (account, parts) in other.accounts.into_iter().enumerate() {
-            self.charge(account, parts);
+        for (account, scaled_cost) in other.accounts.into_iter().enumerate() {
+            self.charge(account, scaled_cost);
         }
     }
 }
@@ -120,6 +121,7 @@ impl Job {
                 tiny.sample_cost += cost_bytes as u64;
             }
             let Some(charger) = &mut charger else { continue };
+            // The two sizes can differ, since only a unit's first segment pays for the codec's header.
             charger.begin_segment(stream.len(), cost_bytes);
             let charge = |tokens: &[_], end_bit| charger.block(tokens, end_bit);
             let read = match self.cost.codec {
@@ -222,7 +224,7 @@ mod tests {
     }
 
     #[test]
-    fn tokens_cover_the_input_and_labels_move_no_cost() {
+    fn tokens_cover_the_input_and_other_accounts_move_no_cost() {
         for seed in 0..200 {
             let rng = &mut fastrand::Rng::with_seed(seed);
             let name = match seed % 5 {

@@ -1,14 +1,21 @@
 //! Finding out from the start of an input how it is wrapped, and what type it holds.
 //!
-//! `opening` runs the steps in order. `layers` takes off compression and dumps, which are base64 or
-//! hex. `framing` finds the records, and `textual` finds JSON and text format. The result is a
-//! `Reading`: one way to interpret the input. `root` then chooses its type. Most of that works on
-//! the head, which is the first 64 KiB, and looks further only to settle a doubt.
+//! `opening` runs the steps in order. They work on the head, which is the first 64 KiB, and look
+//! further only to settle a doubt.
 //!
-//! Where several readings are possible, each is tried, and the one with the best `Fit` wins. Fits
-//! are compared by the number of fields that a type recognises, and then by the `Soundness` of the
-//! head. From worst to best, that is `Broken`, `Unproven` if it is mostly one truncated field,
-//! `Likely` if half of it parses, and `Exact` if it parses to the end of the input.
+//! 1. `layers` takes off compression (`codec_layer`), and base64 or hex (`dump_layer`, with `lines`
+//!    and `odd_lines` for a message on each line).
+//! 2. `framing` finds the records, with `line_breaks` between them. `follow` tests their lengths
+//!    beyond the head. `textual` finds JSON and text format, by their `names`.
+//! 3. The result is a `Reading`: one way to interpret the input. Its messages are a `sample`.
+//! 4. `root` chooses the type. The sample is summed up in an `outline`, each type gets a `score`
+//!    against that, and `ranking` takes the best. `abridge` helps if one large field fills the head.
+//!    `named_type` and `record_types` are for records whose header names a type.
+//!
+//! `skipped` and `buried` tell whether a file that was not read may hold messages all the same.
+//!
+//! Where several readings are possible, each is tried. The best is the one in which a type
+//! recognises the most fields, and a tie goes to the one that parses best. See `framing::Fit`.
 
 mod abridge;
 mod buried;

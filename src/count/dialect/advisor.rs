@@ -3,7 +3,7 @@
 use crate::base::remark::Remark;
 use crate::input::recording::Recording;
 
-/// How a dialect finds the lines of a config that would make an input smaller.
+/// How a dialect suggests edits to a config that shrink a recording, or prevent a loss of data.
 #[derive(Debug)]
 pub struct Advisor {
     /// The keys that each input must be split by.
@@ -15,7 +15,7 @@ pub struct Advisor {
     pub advise: fn(&[MeasuredInput], Option<u64>) -> ConfigAdvice,
 }
 
-/// The count and the size of the messages that have one value of a key, or of one field.
+/// The count and the size of either one value of a key, or one field.
 #[derive(Debug, Clone, Default)]
 pub struct NamedSize {
     pub name: String,
@@ -38,7 +38,7 @@ pub struct MeasuredInput {
 /// What an [`Advisor`] has found.
 #[derive(Debug, Default)]
 pub struct ConfigAdvice {
-    /// The edits, in the order in which they are listed.
+    /// The edits, in the order in which they are shown.
     pub edits: Vec<ConfigEdit>,
     /// Sentences about bytes for which there is no edit.
     pub hints: Vec<Remark>,

@@ -39,7 +39,7 @@ impl Plan {
             around_bytes_as: Vec::new(),
         };
         // This call is only for validation: it fails for a depth of 0.
-        PathOptions::default().cut_to(asked.depth)?;
+        PathOptions::default().depth_when_limited_to(asked.depth)?;
         if asked.expand {
             plan.add_implicit_splits();
             for spec in &asked.bytes_as {

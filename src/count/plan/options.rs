@@ -41,7 +41,7 @@ impl PathOptions {
 
     /// The depth of a stored result with these options, after it is limited to `depth`. It fails if
     /// `depth` is 0, or is deeper than the result was made with.
-    pub fn cut_to(&self, depth: Option<usize>) -> Result<Option<usize>> {
+    pub fn depth_when_limited_to(&self, depth: Option<usize>) -> Result<Option<usize>> {
         match (self.depth, depth) {
             (_, Some(0)) => Err(Error::usage(remark![Setting::Depth, " must be 1 or more"])),
             (Some(stored), Some(asked)) if asked > stored => Err(Error::usage(remark![

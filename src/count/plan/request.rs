@@ -13,13 +13,15 @@ pub struct RequestedKey {
     pub name: String,
     /// The types that it splits. It is empty for a key of field numbers, such as `3.1`.
     pub types: Vec<MessageId>,
-    /// The type that its text begins with. For a map field, the type that is split is the entry.
+    /// The type that its text begins with. For the map `Pod.labels` this is `Pod`, while `types`
+    /// has the type of the map's entries.
     pub named_type: Option<MessageId>,
     /// The key to suggest instead if nearly all values of this one are `(unset)`.
     pub alternative: Option<String>,
 }
 
-/// A word that [`Profiler::split_by`](crate::Profiler::split_by) takes in place of a field.
+/// A named key: a word that [`Profiler::split_by`](crate::Profiler::split_by) takes in place of a
+/// field.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KeyWord {
@@ -42,12 +44,14 @@ pub fn named_keys() -> impl Iterator<Item = KeyWord> {
     [file].into_iter().chain(of_dialects)
 }
 
-/// A dialect's tracker, with the keys that it is asked for.
+/// What is needed to make a dialect's tracker for each input.
 #[derive(Debug)]
 pub struct Tracked {
+    /// The dialect's description of its tracker.
     pub tracking: &'static Tracking,
-    /// The types that the tracker scans, as far as the schema has them.
+    /// The types that the tracker scans, leaving out those that the schema lacks.
     pub scanned_types: Vec<MessageId>,
+    /// The keys that the tracker is asked for.
     pub wanted: Wanted,
 }
 
@@ -55,16 +59,16 @@ pub struct Tracked {
 /// and `3.2`, and splits the last by its field 1. `Plan::numbered` lists the nodes, root first.
 #[derive(Debug, Default)]
 pub struct NumberedPath {
-    /// The field number of each child, and the child's index in that list.
+    /// The field number of each child, and the child's index in `Plan::numbered`.
     pub children: Vec<(u32, usize)>,
     pub splits: Vec<Split>,
 }
 
-/// Divides `spec` into its key and its regular expression. A tilde in a bracket belongs to the key.
-pub fn without_regex(spec: &str) -> (&str, Option<&str>) {
+/// Divides `KEY~REGEX` into its two parts. A tilde in a bracket belongs to the key.
+pub fn split_key_and_regex(spec: &str) -> (&str, Option<&str>) {
     for (at, _) in spec.match_indices('~') {
         let key = &spec[..at];
-        // If the tilde lies in a bracket, the text before it does not parse.
+        // This tilde is the separator unless it lies in `[...]`, where `key` would not parse.
         if !key.contains('[') || path::parse(key.trim_start_matches('.')).is_ok() {
             return (key, Some(&spec[at + 1..]));
         }
@@ -74,6 +78,6 @@ pub fn without_regex(spec: &str) -> (&str, Option<&str>) {
 
 /// Whether the key in `spec` is made of the numbers of fields, and so needs no schema.
 pub fn is_numbered(spec: &str) -> bool {
-    let (key, _) = without_regex(spec);
+    let (key, _) = split_key_and_regex(spec);
     key.trim_start_matches('.').split('.').all(|part| part.parse::<u32>().is_ok())
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::key::{KeyPath, Leaf};
 use super::options::FILE_KEY;
-use super::request::{NumberedPath, RequestedKey, Tracked, without_regex};
+use super::request::{NumberedPath, RequestedKey, Tracked, split_key_and_regex};
 use super::resolved::Plan;
 use super::split::{Split, SplitKind};
 use super::window::{self, Width};
@@ -37,7 +37,7 @@ type KeyAndSplits = (RequestedKey, Vec<(SplitTarget, Split)>);
 impl Plan {
     /// Adds the splits for one `--by`, whose text is `spec`.
     pub(super) fn add_request(&mut self, spec: &str) -> Result<()> {
-        let (key, expression) = without_regex(spec);
+        let (key, expression) = split_key_and_regex(spec);
         let regex = expression.map(pattern::regex).transpose()?;
         let (key, width) = window::without_width(key)?;
         let labels = path::parse(key.strip_prefix('.').unwrap_or(key))?;

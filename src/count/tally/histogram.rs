@@ -54,7 +54,7 @@ impl Histogram {
     }
 
     /// A histogram of which only the `figures` are known, as when it comes from a JSON report.
-    pub fn known_by(figures: Figures) -> Self {
+    pub fn from_figures(figures: Figures) -> Self {
         let Figures { count, total, min, median, max } = figures;
         let mut varints = Vec::new();
         for number in [0, count, total, min, median, max] {
@@ -129,7 +129,7 @@ impl Histogram {
         Some(Self::new(counts))
     }
 
-    /// The stored figures, if it was made by `known_by`. An empty histogram gives zeros.
+    /// The stored figures, if it was made by `from_figures`. An empty histogram gives zeros.
     fn stated(&self) -> Option<Figures> {
         let mut numbers = wire::varints(self.varints().strip_prefix(&[0])?);
         let mut next = || numbers.next().unwrap_or(0);
@@ -179,9 +179,9 @@ mod tests {
     fn packing_loses_nothing() {
         let all = [
             Histogram::default(),
-            Histogram::known_by(Figures { count: 5, total: 40, min: 1, median: 3, max: 30 }),
+            Histogram::from_figures(Figures { count: 5, total: 40, min: 1, median: 3, max: 30 }),
             Histogram::new(vec![(0, 7)]),
-            Histogram::known_by(Figures { count: u64::MAX, ..Figures::default() }),
+            Histogram::from_figures(Figures { count: u64::MAX, ..Figures::default() }),
             Histogram::new(vec![(u64::MAX, 1), (2, 3)]),
         ];
         let mut packed = Vec::new();

@@ -1,4 +1,8 @@
-// Sizes and their changes as text.
+// Sizes and their changes as text. The page's scripts share one scope: `Sizes`, `about` (the report's settings), `root`,
+// `isDiff` and `state` are defined in model.js. Here, a raw size is an uncompressed one.
+
+/** From here on, three digits would round up to 1,000, so the next unit is used. */
+const NEXT_UNIT_FROM = 999.5;
 
 /** @param {number} count @param {string} noun */
 function counted(count, noun) {
@@ -10,10 +14,10 @@ const significant = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, m
 
 /** @param {number} bytes */
 function size(bytes) {
-  if (bytes < 999.5) return `${Number.isInteger(bytes) ? bytes : significant(bytes)} B`;
+  if (bytes < NEXT_UNIT_FROM) return `${Number.isInteger(bytes) ? bytes : significant(bytes)} B`;
   let value = bytes;
   let power = 0;
-  while (value >= 999.5) {
+  while (value >= NEXT_UNIT_FROM) {
     value /= 1000;
     power++;
   }
@@ -29,7 +33,7 @@ function share(part, whole) {
   return `${percent.toFixed(0)}%`;
 }
 
-/** A number of bytes in full. A size that was divided by units may have a fraction, which shows below 100. @param {number} bytes */
+/** Bytes with no unit prefix. A value under 100 keeps its fraction, which a size per unit can have. @param {number} bytes */
 function inFull(bytes) {
   if (Number.isInteger(bytes) || bytes >= 100) return grouped(Math.round(bytes));
   return significant(bytes);
@@ -41,7 +45,7 @@ function signedInFull(delta) {
 }
 
 /**
- * "new" or "removed" if only one side has the path, "?" if that is not known, and otherwise null. The count is looked at too, since a
+ * "new" or "removed" if only one side has the path, "?" if one side may count it in `(other)`, and otherwise null. The count is looked at too, since a
  * compressed size can be 0.
  * @param {Sizes} sizes
  */
@@ -83,7 +87,7 @@ function oldToNew(sizes) {
 const FOR_EACH_UNIT = about.units ? ` for each ${about.units.name}` : "";
 
 /** The suffix " compressed" or " raw" for sizes, or none if the page has only raw sizes. */
-function measureName() {
+function measureSuffix() {
   if (!about.cost) return "";
   return state.isCompressed ? " compressed" : " raw";
 }
@@ -91,7 +95,7 @@ function measureName() {
 /** A heading for sizes, which says what they are unless they are plain bytes. @param {string} heading */
 function withMeasure(heading) {
   if (!about.cost && !about.units) return heading;
-  return `${heading}, in${measureName()} bytes${FOR_EACH_UNIT}`;
+  return `${heading}, in${measureSuffix()} bytes${FOR_EACH_UNIT}`;
 }
 
 /** A size with its share or, in a diff, its change. @param {Sizes} sizes */
@@ -99,5 +103,5 @@ function sizeSummary(sizes) {
   const text = isDiff
     ? oldToNew(sizes)
     : `${size(sizes.bytes)} (${share(sizes.bytes, root.bytes)})`;
-  return text + measureName() + FOR_EACH_UNIT;
+  return text + measureSuffix() + FOR_EACH_UNIT;
 }

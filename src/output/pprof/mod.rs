@@ -98,7 +98,7 @@ struct SourceLine {
     line: u32,
 }
 
-/// `system_name` is left out: with it, pprof takes names for C++ and strips their brackets.
+/// `system_name` is left out: with it, pprof treats names as C++ symbols and strips their brackets.
 #[derive(Message)]
 struct Function {
     #[prost(uint64, tag = "1")]
@@ -127,7 +127,7 @@ pub fn write(
     if rendering.is_uncompressed {
         return encode(profile, &stacks, &comments, rendering, out);
     }
-    // The usual level takes a twentieth of the whole run on a large trace, to save a few kB.
+    // Gzip's default level would take a twentieth of a large trace's run, to save a few kB.
     let mut compressed = BufWriter::new(GzEncoder::new(out, Compression::new(2)));
     encode(profile, &stacks, &comments, rendering, &mut compressed)?;
     compressed.into_inner()?.finish()?;

@@ -28,8 +28,8 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// The index of the file at `path`, which will be read if it is new.
-    fn index_of(&mut self, path: PathBuf) -> usize {
+    /// Queues the file at `path` to be read, unless it is known already, and returns its index.
+    fn enqueue(&mut self, path: PathBuf) -> usize {
         let canonical = path.canonicalize().unwrap_or_else(|_| path.clone());
         if let Some(&index) = self.indexes.get(&canonical) {
             return index;
@@ -47,9 +47,8 @@ impl Sources {
         }
     }
 
-    /// Adds to `paths` the files in `roots`, and those beneath any folder in it. Returns the
-    /// folders in which to seek imports: `includes`, then the roots that are folders, and then the
-    /// folders of the other roots.
+    /// Queues each root that is a file, and every `.proto` file beneath each root that is a folder.
+    /// Returns where to seek imports: `includes`, the root folders, then the parent of each root file.
     fn add_roots(&mut self, roots: &[PathBuf], includes: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let mut folders = includes.to_vec();
         let mut parents = Vec::new();
@@ -63,12 +62,12 @@ impl Sources {
             }
             if root.is_dir() {
                 for file in files_beneath(&root)? {
-                    self.index_of(file);
+                    self.enqueue(file);
                 }
                 folders.push(root);
             } else {
                 parents.extend(root.parent().map(Path::to_owned));
-                self.index_of(root);
+                self.enqueue(root);
             }
         }
         parents.dedup();
@@ -98,7 +97,7 @@ impl Sources {
         let mut indexes = Vec::new();
         for import in imports {
             let found = search_path.iter().map(|folder| folder.join(&import)).find(is_other_file);
-            let index = found.map(|path| self.index_of(path));
+            let index = found.map(|path| self.enqueue(path));
             match index {
                 Some(index) => *import = self.paths[index].to_string_lossy().into(),
                 None => self.note_missing(import),
@@ -111,7 +110,7 @@ impl Sources {
 
 /// Parses files that are in memory. Several may have one name, and none need define a message,
 /// since more may be added later.
-pub fn of_texts(texts: &[(String, Vec<u8>)]) -> Result<Sources> {
+pub fn parse_in_memory(texts: &[(String, Vec<u8>)]) -> Result<Sources> {
     let names = Vec::from_iter(texts.iter().map(|(name, _)| Path::new(name)));
     let mut sources = Sources::default();
     let mut imports = Vec::new();
@@ -119,7 +118,7 @@ pub fn of_texts(texts: &[(String, Vec<u8>)]) -> Result<Sources> {
         let mut file = parse(name, bytes)?;
         let mut found = Vec::new();
         for import in &mut file.dependency {
-            let candidates = files_called(Path::new(import), importer, &names);
+            let candidates = import_candidates(Path::new(import), importer, &names);
             if let [only] = candidates[..] {
                 import.clone_from(&texts[only].0);
                 found.push(Some(only));
@@ -141,7 +140,7 @@ pub fn of_texts(texts: &[(String, Vec<u8>)]) -> Result<Sources> {
 /// The indexes of the `names` that `import` may mean in the file at index `importer`. That is the
 /// file at the path `import` from the importer's folder, if there is one. Otherwise it is every
 /// name that ends with `import`, or that `import` ends with.
-fn files_called(import: &Path, importer: usize, names: &[&Path]) -> Vec<usize> {
+fn import_candidates(import: &Path, importer: usize, names: &[&Path]) -> Vec<usize> {
     let mut candidates = Vec::new();
     for (index, name) in names.iter().enumerate() {
         if index != importer && (import.ends_with(name) || name.ends_with(import)) {

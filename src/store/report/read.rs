@@ -28,7 +28,7 @@ pub fn read(json: &[u8], depth: Option<usize>) -> Result<Profile> {
     require_memory(json.len().saturating_mul(GROWTH))
         .map_err(|cause| Error::unreadable("this report", cause))?;
     let report = parse(json)?;
-    sums::require_small(&report)?;
+    sums::require_no_overflow(&report)?;
     let rows = tree_of(&report)?;
     if !report.partial {
         sums::require_sums(&report, &rows)?;
@@ -46,6 +46,7 @@ pub fn read(json: &[u8], depth: Option<usize>) -> Result<Profile> {
         is_stored: true,
         is_partial: report.partial,
         has_histograms: false,
+        // Its damage and warnings are those of the run that wrote it.
         has_past_remarks: true,
         ..Profile::of_rows(rows, report.options)
     };
@@ -59,13 +60,13 @@ pub fn read(json: &[u8], depth: Option<usize>) -> Result<Profile> {
     profile.has_external_data = report.has_external_data || older::shows_external_data(&profile);
     older::add_missing_files(&mut profile);
 
-    let depth = profile.options.cut_to(depth)?;
-    if depth != profile.options.depth
-        && let Some(depth) = depth
+    let new_depth = profile.options.depth_when_limited_to(depth)?;
+    if new_depth != profile.options.depth
+        && let Some(levels) = new_depth
     {
-        cut(&mut profile.rows, depth);
+        cut(&mut profile.rows, levels);
     }
-    profile.options.depth = depth;
+    profile.options.depth = new_depth;
     profile.rows.arrange_by_size();
     older::add_missing_keys(&mut profile);
     Ok(profile)
@@ -97,7 +98,7 @@ fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
         count: report.messages,
         bytes: report.total_bytes,
         compressed_bytes: report.cost.map_or(0, |cost| cost.compressed_bytes),
-        payloads: Histogram::known_by(figures),
+        payloads: Histogram::from_figures(figures),
         child_headers: Histogram::default(),
     });
     // A tool may have reordered the rows. Sorting by length puts each parent before its children.
@@ -114,9 +115,9 @@ fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
             None if report.partial => continue,
             None => return Err(sums::mismatch(&stored.path)),
         };
-        let key = report.options.by.iter().position(|key| Some(key) == stored.key.as_ref());
+        let key_index = report.options.by.iter().position(|key| Some(key) == stored.key.as_ref());
         let mut data = data_of(stored, &label, &rows[parent]);
-        data.key = key.and_then(|key| key.try_into().ok());
+        data.key = key_index.and_then(|index| index.try_into().ok());
         // A row begins as `Opaque`, and its children show what it holds. In the order of `Content`,
         // `Values` is above `Fields`, so it wins if there are children of both kinds.
         let content =
@@ -141,7 +142,7 @@ fn data_of(stored: &FieldRow, label: &Label, parent: &PathData) -> PathData {
         Label::Field(name) if name.starts_with('(') => Origin::Extra,
         Label::Field(name) if name.parse::<u32>().is_ok() => Origin::Unknown,
         // A report gives only the name and the owner of a field, so its number and kind here are
-        // placeholders. The row has the true type, and no `field_number`.
+        // placeholders. The true type is in `type_name` below, and `field_number` stays `None`.
         Label::Field(name) => {
             let owner = parent.type_name.clone();
             let field = Field::plain(owner, name.clone(), 0, Kind::Scalar(Scalar::Bytes));
@@ -156,7 +157,7 @@ fn data_of(stored: &FieldRow, label: &Label, parent: &PathData) -> PathData {
         count,
         bytes,
         compressed_bytes: stored.compressed_bytes.unwrap_or(0),
-        payloads: Histogram::known_by(Figures { count, total, min, median, max }),
+        payloads: Histogram::from_figures(Figures { count, total, min, median, max }),
         child_headers: Histogram::default(),
     }
 }
@@ -175,8 +176,8 @@ fn type_kind_of(name: &str) -> TypeKind {
     }
 }
 
-/// Makes leaves of the messages at the last of `depth` segments, as a walk to that depth does. The
-/// rows beneath them are emptied, so that arranging the tree drops them.
+/// Turns the messages that lie `depth` fields deep into leaves, as a walk to that depth does.
+/// Arranging the tree then drops the rows beneath them, which are empty or have an opaque parent.
 fn cut(rows: &mut PathTree<PathData>, depth: usize) {
     let mut segments = vec![0];
     for id in rows.ids() {
@@ -187,7 +188,7 @@ fn cut(rows: &mut PathTree<PathData>, depth: usize) {
             row.bytes = 0;
         } else if segments[id] == depth {
             // Values add no segment, so a split at this depth stays. But a walk splits an `Any` by
-            // its payload's type only where it can enter the payload, so that split goes.
+            // its payload's type only where it can enter the payload, so that one is removed.
             if row.content == Content::Fields || &*row.type_name == ANY {
                 row.content = Content::Opaque;
             }

@@ -39,7 +39,7 @@ pub fn mismatch(place: &str) -> Error {
 }
 
 /// An error if any sum of the report's sizes could overflow.
-pub fn require_small(report: &Report<Vec<FieldRow>>) -> Result<()> {
+pub fn require_no_overflow(report: &Report<Vec<FieldRow>>) -> Result<()> {
     let of_rows = report.fields.iter().flat_map(|row| {
         [row.count, row.bytes, row.payload_bytes, row.compressed_bytes.unwrap_or(0)]
     });

@@ -108,7 +108,7 @@ impl Merger {
             expand: !saved_options.no_expand,
             external: false,
         };
-        options.depth = options.cut_to(self.depth)?;
+        options.depth = options.depth_when_limited_to(self.depth)?;
         let unit = if !saved_options.cost_of_files {
             UnitsUsed::Message
         } else if saved_options.cost_of_messages {

@@ -41,6 +41,7 @@ impl NodeNumbers {
         SavedDamage { file: place.input as u32, offset: place.offset, node, reason, line: None }
     }
 
+    /// A `cut` is where an input ends early, with the messages that were still open there.
     fn cut(&self, cut: &Cut) -> SavedCut {
         let place = Place { input: cut.input, offset: cut.tail.offset };
         let messages = cut.messages.iter().map(|open| SavedOpenMessage {
@@ -105,9 +106,11 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
         lacks_descriptor_sets: findings.lacks_descriptor_sets,
         full_splits: full_splits.into_iter().collect(),
         overflow_values,
+        // Only profiles of earlier releases have these. Today's are in `warnings`.
         worded_warnings: Default::default(),
         notes: findings.notes.iter().cloned().collect(),
         external_bytes: findings.external.bytes,
+        // These are the references to external data, and those of them whose length is known.
         external_located: findings.external.references,
         external_measured: findings.external.references_with_length,
         archives: archives.collect(),
@@ -115,6 +118,7 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
         merged_parts: merged_parts.collect(),
         baseline_rules: findings.baseline_rules.clone(),
     };
+    // Only a profile that was read from a file has a hash.
     Saved { profile, hash: 0 }
 }
 
@@ -165,8 +169,8 @@ fn nodes(paths: &Paths) -> (Vec<SavedNode>, NodeNumbers) {
                     nodes[guess as usize - 1].cost += tally.cost_of(id);
                     numbers[id.index()] = parent_number;
                 }
-                NodeNumber::Own(parent) => {
-                    nodes.push(node(paths, id, parent, &sizes.of(id)));
+                NodeNumber::Own(saved_parent) => {
+                    nodes.push(node(paths, id, saved_parent, &sizes.of(id)));
                     numbers[id.index()] = NodeNumber::Own(nodes.len() as u32);
                 }
             }
@@ -193,11 +197,12 @@ fn node(paths: &Paths, id: NodeId, parent: u32, sizes: &NodeSizes) -> SavedNode 
 }
 
 fn step(paths: &Paths, id: NodeId) -> SavedStep {
-    // A split that no key has asked for is that of an `Any` or a MessageSet, by the payload's type.
+    // An `Any` or a MessageSet is split by its payload's type. All other splits come from keys.
     let is_type = paths.split_at(paths.tally[id].parent).is_some_and(|split| !split.is_requested());
     match &paths.tally.named_step(id) {
         Step::Field(tag) => SavedStep::Tag(tag.0),
         Step::Value(name) if is_type => SavedStep::PayloadType(name.to_string()),
+        // The format has its own spelling of `(ftrace)`, which cannot change.
         Step::Value(value) if &**value == SPLIT_FURTHER_IN => {
             SavedStep::Value(SAVED_FURTHER_IN.into())
         }
@@ -215,14 +220,15 @@ fn step(paths: &Paths, id: NodeId) -> SavedStep {
 /// input's own descriptors refer to.
 fn types(paths: &Paths) -> BTreeSet<MessageId> {
     let at_nodes = paths.tally.ids().filter_map(|id| paths[id].message);
-    let built_on = types_built_on(&paths.plan.definitions, &paths.tally.findings.descriptor_sets);
-    at_nodes.chain(paths.plan.named_types()).chain(built_on).collect()
+    let in_descriptors =
+        types_in_own_descriptors(&paths.plan.definitions, &paths.tally.findings.descriptor_sets);
+    at_nodes.chain(paths.plan.named_types()).chain(in_descriptors).collect()
 }
 
-/// The types of `definitions` that are reachable through the fields that the descriptor `sets` add.
-/// They are saved even if no node has them, since in a merge the sets may name fields that are
-/// unknown in another saved profile.
-fn types_built_on(definitions: &Definitions, sets: &[Vec<u8>]) -> Vec<MessageId> {
+/// The types of `definitions` that an input's own descriptors, which are in `sets`, refer to. They
+/// are saved even if no node has them: after a merge, those descriptors may name the unknown fields
+/// of another saved profile.
+fn types_in_own_descriptors(definitions: &Definitions, sets: &[Vec<u8>]) -> Vec<MessageId> {
     if sets.is_empty() {
         return Vec::new();
     }

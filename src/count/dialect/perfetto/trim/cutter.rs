@@ -1,5 +1,9 @@
 //! Deciding what to drop from each packet, given what the user's patterns match in it. Throughout
 //! `trim`, data that "goes" is dropped from the output, and data that "stays" is kept.
+//!
+//! Every match begins as a cut, so at first `is_cut` means "is matched". This file then undoes some
+//! cuts and adds others. A bundle is one CPU's batch of ftrace events, and an edge is the begin or
+//! the end of a slice.
 
 use ahash::AHashSet;
 
@@ -8,7 +12,7 @@ use super::super::ftrace::{self, FtraceEvent};
 use super::super::packet::Packet;
 use super::super::state::TraceState;
 use super::super::track_event::{EventKind, TrackEvent};
-use super::dependencies::{COMPACT_SCHED, FtraceKinds};
+use super::dependencies::{self, FtraceKinds};
 use super::edits::{Edits, FieldWithOffsets};
 use super::ends::Ends;
 use crate::base::wire::Tag;
@@ -23,14 +27,15 @@ const NEEDED_BY_OTHERS: [Tag; 6] = [
     PROCESS_DESCRIPTOR,
     THREAD_DESCRIPTOR,
 ];
-/// This bounds the memory of `Cutter::processors`. The first bundle of any further processor is
+/// This bounds the memory of `Cutter::cpus`. The first bundle of any further CPU is
 /// treated like the later ones.
-const MAX_PROCESSORS: usize = 10_000;
+const MAX_CPUS: usize = 10_000;
 
 /// A packet, and what is to become of it.
 pub struct EditedPacket<'a> {
     /// The packet as a field of the trace.
     pub whole: FieldWithOffsets<'a>,
+    /// Its top-level fields, parsed.
     pub view: Packet<'a>,
     pub edits: Edits,
     /// Its track event. It is also `None` if its sequence has lost the state needed to read it.
@@ -42,7 +47,7 @@ pub struct EditedPacket<'a> {
 }
 
 impl EditedPacket<'_> {
-    /// Cuts an unwanted packet entirely, unless it still has a message or a flag that others need.
+    /// Cuts an unwanted packet entirely, unless it still has a nested message or a flag that others need.
     pub fn cut_if_empty(&mut self) {
         if !self.is_unwanted || self.view.clears_state || self.view.is_after_loss {
             return;
@@ -63,8 +68,8 @@ pub struct Cutter<E> {
     /// does both is refused, since each chunk gives its times and stacks relative to earlier ones.
     pub drops_profile_event: bool,
     pub keeps_profile_chunk: bool,
-    /// The machine and the number of each processor that has had a bundle.
-    processors: AHashSet<(u32, u32)>,
+    /// The machine and the number of each CPU that has had a bundle.
+    cpus: AHashSet<(u32, u32)>,
 }
 
 impl<E: Ends> Cutter<E> {
@@ -75,13 +80,14 @@ impl<E: Ends> Cutter<E> {
             ftrace_kinds: FtraceKinds::new(),
             drops_profile_event: false,
             keeps_profile_chunk: false,
-            processors: AHashSet::new(),
+            cpus: AHashSet::new(),
         }
     }
 
     /// Decides what goes from the next packet. Returns `None` if the packet cannot be parsed.
     pub fn decide<'a>(&mut self, message: Matched<'a>) -> Option<EditedPacket<'a>> {
         let whole = FieldWithOffsets::all(message.bytes, 0).next()?;
+        // The first parser is the quicker one, but takes only the usual layout.
         let view = Packet::if_usual(whole.payload).unwrap_or_else(|| Packet::of(whole.payload));
         let mut edits = Edits::cutting(message.starts);
         // A matched packet is not cut whole, since other packets may need some of its fields.
@@ -109,7 +115,8 @@ impl<E: Ends> Cutter<E> {
         Some(packet)
     }
 
-    /// If either a packet or its track event is matched, the packet is unwanted and the event goes.
+    /// A packet is unwanted if it or its track event is matched, except that the end of a slice
+    /// follows its begin. This also notes what becomes of the events of V8's profiles.
     fn decide_event(&mut self, packet: &mut EditedPacket) {
         // This advances the sequence's clock, so it is needed even for a packet with no event.
         let packet_time = self.state.packet_time(&packet.view);
@@ -133,6 +140,7 @@ impl<E: Ends> Cutter<E> {
             packet.is_unwanted = self.ends.goes(edge, nanos, packet.is_unwanted);
             packet.edits.keep(field);
         }
+        // V8 writes its profiles as events of this kind.
         if event.kind == EventKind::Sample {
             let names = &self.state.sequences.names;
             let is_chunk = name.is_some_and(|name| *names.text(&name).bytes == *b"ProfileChunk");
@@ -145,6 +153,7 @@ impl<E: Ends> Cutter<E> {
         if edits.is_cut(bundle) {
             return;
         }
+        // `marker_nanos` needs this for the events below.
         self.state.to_boot_time = ftrace::to_boot_time(bundle.payload);
         let mut any_goes = false;
         let mut any_stays = false;
@@ -152,7 +161,7 @@ impl<E: Ends> Cutter<E> {
             let goes = match field.tag {
                 ftrace::EVENT => self.decide_ftrace_event(field, edits),
                 ftrace::COMPACT_SCHED => {
-                    self.ftrace_kinds.note(COMPACT_SCHED, edits.is_cut(field));
+                    self.ftrace_kinds.note(dependencies::COMPACT_SCHED, edits.is_cut(field));
                     edits.is_cut(field)
                 }
                 _ => continue,
@@ -161,9 +170,9 @@ impl<E: Ends> Cutter<E> {
             any_stays |= !goes;
         }
         // A bundle that has lost all its events goes too, with two exceptions. The first bundle of
-        // each processor tells trace_processor where valid data starts, and one may report a loss.
-        let processor = (self.state.machine, id_in(bundle.payload, ftrace::CPU));
-        let is_first = self.processors.len() < MAX_PROCESSORS && self.processors.insert(processor);
+        // each CPU tells trace_processor where valid data starts, and one may report a loss.
+        let cpu = (self.state.machine, id_in(bundle.payload, ftrace::CPU));
+        let is_first = self.cpus.len() < MAX_CPUS && self.cpus.insert(cpu);
         let is_emptied = any_goes && !any_stays;
         if is_emptied && !is_first && !is_set(bundle.payload, ftrace::LOST_EVENTS) {
             edits.cut(bundle);
