@@ -10,7 +10,7 @@ use super::{Content, Origin, Profile, ROOT, RowId, Sizes, TypeKind, doubtful_per
 use crate::base::path::{self, Label};
 use crate::base::pattern::{MatchProgress, Pattern};
 use crate::count::dialect::{self, Dialect};
-use crate::count::plan::{Plan, SplitKind, split_key_and_regex};
+use crate::count::plan::{Plan, split_key_and_regex};
 use crate::schema::Message;
 
 /// A pattern, and what a schema says about it.
@@ -380,11 +380,16 @@ impl Search<'_> {
             Label::Field(_) => return None,
         };
         let any_value = pattern.step_any_value(from);
+        let may_be_group = || self.profile.may_be_group(id, self.target.plan);
+        let may_hide_values = || self.profile.may_hide_values(id, self.target.plan);
         let reading = match ValueKind::of(value) {
+            ValueKind::Whole | ValueKind::Cut | ValueKind::Overflow if may_hide_values() => {
+                Some((any_value, Reason::OneOfSeveral))
+            }
             ValueKind::Whole | ValueKind::Absent => None,
             // A list such as `ipc,toplevel` may hold any name once it is cut or lumped with others.
-            ValueKind::Cut if self.may_be_group(id) => Some((any_value, Reason::CutValue)),
-            ValueKind::Overflow if self.may_be_group(id) => Some((any_value, Reason::FullSplit)),
+            ValueKind::Cut if may_be_group() => Some((any_value, Reason::CutValue)),
+            ValueKind::Overflow if may_be_group() => Some((any_value, Reason::FullSplit)),
             ValueKind::Cut => Some((pattern.step_any_regex(from), Reason::CutValue)),
             ValueKind::Overflow => Some((self.step_overflow(id, from), Reason::FullSplit)),
             ValueKind::NoState => Some((any_value, Reason::NoState)),
@@ -403,7 +408,7 @@ impl Search<'_> {
     fn reading_as_member(&self, id: RowId, from: MatchProgress) -> Option<(MatchProgress, Reason)> {
         let pattern = self.target.pattern;
         let group = &self.profile.rows[id].label;
-        if !group.text().contains(',') || !self.may_be_group(id) {
+        if !group.text().contains(',') || !self.profile.may_be_group(id, self.target.plan) {
             return None;
         }
         let as_group = pattern.step(from, group, None);
@@ -417,21 +422,6 @@ impl Search<'_> {
             }
         }
         None
-    }
-
-    /// Whether the value at `id` may be several names with commas between them, as that of a
-    /// repeated field or a trace's category is.
-    fn may_be_group(&self, id: RowId) -> bool {
-        let Some(key) = self.profile.key_of(id) else { return false };
-        if self.profile.is_category(id) {
-            return true;
-        }
-        let Some(plan) = self.target.plan else { return false };
-        let message = plan.definitions.message_named(&self.profile.rows[id].type_name);
-        plan.splits_of(message).iter().any(|split| {
-            let SplitKind::Requested(index) = split.kind else { return false };
-            plan.requests[index].name == key && split.key.field().is_some_and(|own| own.repeated)
-        })
     }
 
     /// The progress of the values that may lie in the row `other`, which is an `(other)`. A value

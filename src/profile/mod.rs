@@ -13,6 +13,7 @@ mod overflow;
 mod packed;
 pub mod ranking;
 pub mod reach;
+mod repeated_keys;
 mod resolve;
 mod row;
 mod row_kind;

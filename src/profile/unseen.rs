@@ -44,6 +44,7 @@ pub enum Reason {
         group: RowId,
         member: usize,
     },
+    OneOfSeveral,
     InCompactForm,
     External,
     NamedAsProtobuf,
@@ -109,6 +110,10 @@ impl Reason {
                 return remark![format!(
                     "has that name in a group; write [~{with_groups}] to take such groups too, or [~{alone}] to leave them out"
                 )];
+            }
+            Self::OneOfSeveral => {
+                "has messages with several values of the key, of which only one counts; split the \
+                 repeated message itself, or split a repeated string without a regular expression"
             }
             Self::InCompactForm => {
                 "holds such events in a compact form; ask for it by its own name"

@@ -89,6 +89,30 @@ fn a_value_of_a_repeated_key_is_unseen_among_other_values() {
 }
 
 #[test]
+fn a_key_that_shows_one_of_several_values_leaves_the_others_unseen() {
+    let scratch = Scratch::new();
+    let schema = "message Shop { repeated Order orders = 1; }
+        message Order { repeated Item items = 1; repeated string tags = 2; }
+        message Item { optional string sku = 1; }";
+    let order = |names: &[&str]| {
+        let of_name = |name: &&str| [blob(1, blob(1, name)), blob(2, format!("team-{name}"))];
+        blob(1, Vec::from_iter(names.iter().flat_map(of_name)).concat())
+    };
+    scratch.save("shop.proto", schema);
+    scratch.save("single.pb", [order(&["x"]), order(&["y"]), order(&[])].concat());
+    scratch.save("several.pb", [order(&["x"]), order(&["y", "x", "z"])].concat());
+    for key in ["Order.items.sku", "Order.tags~team-(.)"] {
+        let head = format!("type = 'Shop'\nprotos = ['shop.proto']\nby = ['{key}']");
+        let budget = "[[budget]]\npath = 'orders[\"x\"]'\nmax_bytes = 20";
+        scratch.save("protoprofile.toml", format!("{head}\n{budget}"));
+        scratch.run("check single.pb").exits(0);
+        scratch.run("check several.pb").refuses(&["several values of the key"]);
+        let trim = format!("trim several.pb --proto shop.proto --type Shop --by '{key}'");
+        scratch.run(&format!("{trim} --drop 'orders[\"x\"]' --write out.pb")).refuses(&["several"]);
+    }
+}
+
+#[test]
 fn a_saved_report_of_damaged_input_earns_a_warning() {
     let scratch = Scratch::new();
     scratch.run(&format!("shelf_cut.pb cut.json {SHELF}")).exits(3);

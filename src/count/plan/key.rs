@@ -141,6 +141,12 @@ impl KeyPath {
         self.hops.iter().filter_map(|hop| hop.field.message())
     }
 
+    /// The repeated fields on the way of which no bracket picks one element.
+    pub fn lists_on_the_way(&self) -> impl Iterator<Item = &Arc<Field>> {
+        let lists = self.hops.iter().filter(|hop| hop.field.repeated && hop.pick.is_none());
+        lists.map(|hop| &hop.field)
+    }
+
     /// The numbers of the message fields that lead to the key, or `None` if the path has a bracket.
     pub fn numbers_on_the_way(&self) -> Option<Vec<u32>> {
         if self.hops.iter().any(|hop| hop.pick.is_some()) {
