@@ -63,13 +63,17 @@ fn a_new_folder_is_not_compared_with_the_baseline_of_the_build_around_it() {
     for budgets in [SUM, "[[budget]]\nmax_growth = '5%'"] {
         let scratch = with_namesakes(budgets);
         scratch.save("out/c/m.pb", book("Emma", 900)).save("out/d/z.pb", book("Emma", 900));
-        for part in ["out/c", "out/c/m.pb", "out/d", "out/c out/d"] {
+        for part in ["out/c", "out/c/m.pb", "out/d"] {
             for copy in ["old", "old.sizes"] {
                 let run = scratch.run(&format!("check {part} --baseline {copy}"));
                 run.refuses(&["may be of the folder out,", "--include"]);
             }
         }
         scratch.run("check out --include c --baseline old").exits(1);
+        scratch.save("out/c/other.pb", "");
+        for parts in ["out/c out/d", "out/c/m.pb out/d/z.pb"] {
+            scratch.run(&format!("check {parts} --baseline old")).exits(1);
+        }
     }
 }
 
@@ -81,7 +85,57 @@ fn a_part_is_told_by_its_folder_when_every_file_has_a_new_name() {
         scratch.save(&format!("{build}/t/m-{hash}.pb"), book("Emma", 9000));
     }
     scratch.save("app/s/m.proto", "").run("check app/out --baseline old").exits(0);
-    scratch.run("check app/out/s --baseline old").refuses(&["may be of the folder app"]);
+    scratch.run("check app/out/s --baseline old").refuses(&["only the baseline's s;"]);
+    scratch.save("app/out/u/m-2b.pb", book("Emma", 900));
+    scratch.run("check app/out/u --baseline old").refuses(&["may be of the folder app"]);
+}
+
+#[test]
+fn folders_that_are_not_given_make_no_room_when_every_file_has_a_new_name() {
+    let scratch = with_budgets(SUM);
+    for (build, hash) in [("base/out", "1a"), ("out", "2b")] {
+        for (folder, cover_bytes) in [("a", 100), ("b", 100), ("test", 9000)] {
+            scratch.save(&format!("{build}/{folder}/m-{hash}.pb"), book("Emma", cover_bytes));
+        }
+    }
+    scratch.run("check out/a out/b --baseline base/out").exits(0);
+    scratch.save("out/b/m-2b.pb", book("Emma", 900));
+    let run = scratch.run("check out/a out/b --baseline base/out").exits(1);
+    assert_says(&run.err, &["the sum leaves out 1 file", "test/m-1a.pb"]);
+    let old = [("out/b/m-1a.pb", book("Emma", 100)), ("out/test/m-1a.pb", book("Emma", 9000))];
+    scratch.save("old.tar", tarred(&old)).run("check out/b --baseline old.tar").refuses(&["out/b"]);
+}
+
+#[test]
+fn a_member_of_an_archive_that_is_not_given_is_no_baseline() {
+    let scratch = with_budgets(&format!("{SUM}files = '**'"));
+    let [large, small] = [("large.pb", book("Emma", 9000)), ("small.pb", book("Emma", 100))];
+    scratch.save("ios.tar", tarred(std::slice::from_ref(&large)));
+    for name in ["and.tar", "and-2.tar"] {
+        scratch.save(name, tarred(std::slice::from_ref(&small)));
+    }
+    scratch.run("check ios.tar and.tar --save-baseline b.sizes").exits(0);
+    scratch.run("check ios.tar and-2.tar --baseline b.sizes").exits(0);
+    scratch
+        .save("and.tar", tarred(&[small, large]))
+        .run("check and.tar --baseline b.sizes")
+        .exits(1);
+}
+
+#[test]
+fn a_folder_of_archives_is_no_baseline_for_archives() {
+    let scratch = with_budgets(&format!("{SUM}files = '**'"));
+    let archive = tarred(&[("m.pb", book("Emma", 100))]);
+    scratch.save("old/app.tar", &archive).save("out/app.tar", &archive);
+    scratch.run("check out/app.tar --baseline old").refuses(&["not opened", "--save-baseline"]);
+}
+
+#[test]
+fn a_new_version_at_the_end_of_a_name_takes_the_room_of_the_old() {
+    let scratch = with_budgets(SUM);
+    scratch.save("old/m.pb", book("Emma", 100)).save("old/lib.so.1.2", [0xff; 9000]);
+    scratch.save("out/m.pb", book("Emma", 100)).save("out/lib.so.1.3", [0xff; 9000]);
+    scratch.run("check out --baseline old").exits(0);
 }
 
 #[test]
@@ -234,7 +288,8 @@ fn a_member_is_not_compared_with_its_namesake_in_another_archive() {
     scratch.run("check lib-1.tar --baseline b.sizes").exits(0);
     scratch.save("lib-2.tar", archive(900)).run("check lib-2.tar --baseline b.sizes").exits(1);
     scratch.run("check app-1.tar --save-baseline b.sizes").exits(0);
-    scratch.run("check lib-2.tar --baseline b.sizes").exits(0);
+    let run = scratch.run("check lib-2.tar --baseline b.sizes").exits(0);
+    assert_says(&run.err, &["lib-2.tar is compared with the baseline's app-1.tar"]);
 }
 
 #[test]
@@ -244,7 +299,8 @@ fn the_only_file_of_a_folder_is_no_baseline_for_a_new_one_beside_it() {
     scratch.save("out/n.pb", book("Emma", 900));
     scratch.run("check out --include n.pb --baseline b.sizes").exits(1);
     std::fs::remove_file(scratch.path("out/m.pb")).unwrap();
-    scratch.run("check out --baseline b.sizes").exits(0);
+    let run = scratch.run("check out --baseline b.sizes").exits(0);
+    assert_says(&run.err, &["n.pb is compared with the baseline's m.pb"]);
 }
 
 /// A link to itself stands in for a folder without permissions, which would not stop a superuser.

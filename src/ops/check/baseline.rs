@@ -1,13 +1,12 @@
 //! What the inputs are compared with. `Baseline::read` takes these steps:
 //!
-//! 1. It measures the old files that may matter.
+//! 1. It measures the old files that `old_files` says may matter.
 //! 2. `layout` finds out whether the new build still has each of them.
 //! 3. `pairing` gives each input its own old file, and `partial_build` refuses doubtful pairs.
 //! 4. It decides which old files have gone. A sum counts those too, but only if they would have
 //!    been inputs. Other old files would swell the baseline, and so hide growth.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
 
@@ -16,17 +15,18 @@ use super::budget::BudgetFile;
 use super::layout::{Layout, Presence};
 use super::measured::{MeasuredFile, MeasuredSide};
 use super::measurement::{ResolvedBudget, cannot_be_measured};
-use super::measurer::{ChosenFiles, Measurer};
+use super::measurer::Measurer;
+use super::old_files::{InputFilter, chosen_files, needs_gone_files};
 use super::pairing::{add_results_named_after_inputs, pair_files, pair_with_unlisted};
 use super::places::InputPlaces;
+use super::refusals;
 use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::input::facts::ending_of;
+use crate::base::text::counted;
 use crate::input::files::FileSet;
-use crate::input::kind::SAVED_PROFILE_ENDING;
-use crate::input::{ArchiveFacts, FileId, FileKind, FileNames};
-use crate::ops::diff::{Side, require_same_type};
+use crate::input::{ArchiveFacts, FileId};
+use crate::ops::diff::require_same_type;
 use crate::profile::unseen::{Reason, Unseen};
 
 /// The old side of a check, and how its files stand to the inputs.
@@ -35,45 +35,13 @@ pub struct Baseline {
     pub side: MeasuredSide,
     /// For each input, the index of its own baseline among the files.
     pairs: Vec<Option<usize>>,
+    /// For each old file, apart from stored results that are named after an input.
+    presence: Vec<Presence>,
     /// For each old file: whether it counts in the baseline of a sum.
     counts_in_sum: Vec<bool>,
     /// For each old file: whether the list of changes shows it as removed. A removed file of
     /// another kind, such as a log, may be listed without counting in a sum.
     is_listed_as_removed: Vec<bool>,
-}
-
-/// Tells which old files would have been inputs: those that the same search takes, and whose names
-/// end as some input's does.
-#[derive(Clone)]
-struct InputFilter {
-    files: FileSet,
-    endings: AHashSet<Option<String>>,
-}
-
-impl InputFilter {
-    fn new(files: &FileSet, inputs: &[MeasuredFile]) -> Self {
-        let endings = inputs.iter().flat_map(MeasuredFile::all_names).map(ending_of).collect();
-        Self { files: files.clone(), endings }
-    }
-
-    /// Whether a file called `name`, which has not been read yet, would have been an input.
-    fn takes_name(&self, name: &str) -> bool {
-        self.files.choice().takes(name)
-            && self.files.would_find(&FileNames::new(name.into()))
-            && self.endings.contains(&ending_of(name))
-    }
-
-    fn has_like_ending(&self, file: &MeasuredFile) -> bool {
-        file.facts.names.all().any(|name| self.endings.contains(&ending_of(name)))
-    }
-
-    /// Whether the globs that chose the inputs would take an old `file`, whatever its ending.
-    fn would_choose(&self, file: &MeasuredFile) -> bool {
-        // If the inputs are saved profiles, the search is for those and not for the files in them.
-        let finds_stored = self.endings.contains(&Some(SAVED_PROFILE_ENDING.into()));
-        file.is_chosen_by(self.files.choice())
-            && (finds_stored || self.files.would_find(&file.facts.names))
-    }
 }
 
 impl Baseline {
@@ -101,6 +69,10 @@ impl Baseline {
         if old.single_kind().is_none() && old.can_be_read_again() {
             add_results_named_after_inputs(measurer, old, inputs, &mut side, &mut pairs)?;
         }
+        if pairs.iter().all(Option::is_none) && side.archives.is_empty() {
+            refusals::require_no_closed_archive(old, new)?;
+        }
+        measurer.remarks.notes.extend(note_of_other_name(&side, new, inputs, &pairs));
         let mut counts_in_sum = Vec::new();
         let mut is_listed_as_removed = Vec::new();
         let lists_gone_files =
@@ -116,7 +88,8 @@ impl Baseline {
             let was_input = has_like_ending || side.was_saved_by_check;
             is_listed_as_removed.push(is_chosen && !is_paired && was_input && lists_gone_files);
         }
-        let baseline = Self { side, pairs, counts_in_sum, is_listed_as_removed };
+        let baseline =
+            Self { side, pairs, presence: layout.presence, counts_in_sum, is_listed_as_removed };
         baseline.require_no_file_on_both_sides(measurer.budget_file, inputs)?;
         baseline.require_like_pairs(measurer, inputs)?;
         Ok(baseline)
@@ -144,6 +117,23 @@ impl Baseline {
             BTreeSet::from_iter(inputs.iter().filter_map(|&input| self.pair_of(input)));
         summed.extend(covered.iter().filter(|&&index| self.counts_in_sum[index]));
         Vec::from_iter(summed)
+    }
+
+    /// The warning that explains a sum's low baseline, if it leaves out old files that its budget
+    /// has `covered` and that the build no longer has in their place.
+    pub fn warning_of_unsummed(&self, covered: &[usize], summed: &[usize]) -> Option<String> {
+        let is_left_out = |index: &&usize| {
+            let presence = self.presence.get(**index);
+            summed.binary_search(index).is_err()
+                && presence.is_some_and(|one| !one.is_still_there())
+        };
+        let left_out = Vec::from_iter(covered.iter().filter(is_left_out));
+        let first = &self.side.files[**left_out.first()?].facts.path;
+        Some(format!(
+            "the sum leaves out {} of the baseline, such as {first}. A file makes room only if it \
+             would have been given, and an input has its ending",
+            counted(left_out.len(), "file"),
+        ))
     }
 
     /// The old archive that `archive`, which is one of the `inputs`, is compared with. If each side
@@ -258,39 +248,29 @@ fn is_only_candidate(new: &FileSet, inputs: &[MeasuredFile], old_file: Presence)
     inputs.len() == 1 && !(new.is_searched() && old_file.is_still_there())
 }
 
-/// A file that has gone matters if the `inputs` were searched for, or to the growth of a sum.
-fn needs_gone_files(budget: &Budget, inputs: &FileSet) -> bool {
-    inputs.is_searched() || (budget.is_sum && budget.limits_growth())
-}
-
-/// The files of `old` that are worth reading: those that an input may be, and those that may have
-/// gone from the inputs.
-fn chosen_files<'f>(
-    measurer: &Measurer,
-    old: &'f FileSet,
-    filter: &InputFilter,
+/// The note that says what the only file or archive is compared with, if a stored baseline has it
+/// under another name. The user has not typed that name, and may have taken the wrong baseline.
+fn note_of_other_name(
+    old: &MeasuredSide,
+    new: &FileSet,
     inputs: &[MeasuredFile],
-    places: &InputPlaces,
-) -> ChosenFiles<'f> {
-    let is_single = old.single_kind().is_some();
-    let mut names: AHashSet<_> =
-        inputs.iter().flat_map(MeasuredFile::all_names).map(str::to_owned).collect();
-    names.extend(places.by_longer_name.keys().cloned());
-    let budgets = measurer.budget_file.budgets.iter();
-    let needs_gone = Vec::from_iter(budgets.map(|budget| needs_gone_files(budget, &filter.files)));
-    let globs = measurer.budget_file.files.clone();
-    let filter = filter.clone();
-    let selector = move |name: &str, _: FileKind| {
-        if is_single || names.contains(name) {
-            return true;
+    pairs: &[Option<usize>],
+) -> Option<String> {
+    if !old.was_saved_by_check {
+        return None;
+    }
+    let new_archives = new.archives();
+    let (old_name, new_name) = match (&old.archives[..], &new_archives[..], pairs) {
+        ([old_archive], [new_archive], _) => (&old_archive.name, &new_archive.name),
+        (_, _, [Some(0)]) if old.files.len() == 1 => {
+            (&old.files[0].facts.names.name, &inputs[0].facts.names.name)
         }
-        filter.takes_name(name) && globs.covering(name).iter().any(|&index| needs_gone[index])
+        _ => return None,
     };
-    let stands_for = match inputs {
-        [only] if is_single => Some(only.facts.names.name.clone()),
-        _ => None,
-    };
-    ChosenFiles { stands_for, ..ChosenFiles::new(old, Side::Old, Arc::new(selector)) }
+    if old_name == new_name {
+        return None;
+    }
+    Some(format!("{new_name} is compared with the baseline's {old_name}"))
 }
 
 /// Adds an entry for each data file of a stored result, so that an input can be paired with it.

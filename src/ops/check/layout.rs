@@ -17,6 +17,9 @@ pub struct Layout {
     pub presence: Vec<Presence>,
     /// If the baseline is from elsewhere: the deepest folder that holds all of each side.
     pub top_folders: Option<Sides<PathBuf>>,
+    /// Whether the inputs come from fewer folders or archives than the baseline, and so may be
+    /// only a part of the build.
+    pub has_fewer_folders: bool,
 }
 
 /// Whether the new build still has a file of the baseline.
@@ -60,30 +63,42 @@ impl Layout {
         // If any input lies where the baseline was saved from, the old places hold as they are.
         let lies_where_saved =
             |place: &PathBuf| place.ancestors().any(|up| saved_from.contains(up));
+        let has_fewer_folders = (1..old_folders.len()).contains(&inputs.given_folders.len());
         if inputs.by_place.keys().any(lies_where_saved) {
             let presence = old_places.iter().map(|place| presence_at(inputs, place)).collect();
-            return Self { presence, top_folders: None };
+            return Self { presence, top_folders: None, has_fewer_folders };
         }
-        Self::from_elsewhere(inputs, &old_folders, &old_places)
+        let tops =
+            Sides { old: common_folder(&old_folders), new: common_folder(&inputs.given_folders) };
+        let mut presence = Vec::new();
+        for place in &old_places {
+            let relative = place.strip_prefix(&tops.old).unwrap_or(place);
+            presence.push(presence_at(inputs, &tops.new.join(relative)));
+        }
+        let mut layout = Self { presence, top_folders: Some(tops), has_fewer_folders };
+        if !layout.presence.iter().any(|one| matches!(one, Presence::Input(_))) {
+            layout.correct_for_new_names(inputs, old_folders.len());
+        }
+        layout
     }
 
-    fn from_elsewhere(
-        inputs: &InputPlaces,
-        old_folders: &AHashSet<PathBuf>,
-        old_places: &[PathBuf],
-    ) -> Self {
-        let old_top = common_folder(old_folders);
-        let new_top = common_folder(&inputs.given_folders);
-        let mut new_places = Vec::new();
-        for place in old_places {
-            new_places.push(new_top.join(place.strip_prefix(&old_top).unwrap_or(place)));
+    /// If the sides share no place, even their folders or archives may have been renamed, as with
+    /// `app-1.zip` and `app-2.zip`. Their number then tells whether the inputs are the whole build.
+    fn correct_for_new_names(&mut self, inputs: &InputPlaces, old_folder_count: usize) {
+        let are_stored_results = inputs.given_folders.is_empty();
+        let may_be_renamed = old_folder_count > 1 || are_stored_results;
+        if self.has_fewer_folders {
+            self.presence.fill(Presence::NotGiven);
+        } else if may_be_renamed && inputs.extent != Extent::SomeListed {
+            self.presence.fill(Presence::Missing);
+        } else if self.top_folders.as_ref().is_some_and(|tops| tops.old == tops.new) {
+            // In `check new.pb --baseline old.pb`, old.pb is not left out of the new build.
+            for presence in &mut self.presence {
+                if *presence == Presence::LeftOut {
+                    *presence = Presence::NotGiven;
+                }
+            }
         }
-        let presence = if new_places.iter().any(|place| inputs.by_place.contains_key(place)) {
-            new_places.iter().map(|place| presence_at(inputs, place)).collect()
-        } else {
-            vec![presence_without_places(inputs, old_folders.len()); old_places.len()]
-        };
-        Self { presence, top_folders: Some(Sides { old: old_top, new: new_top }) }
     }
 }
 
@@ -97,19 +112,6 @@ fn presence_at(inputs: &InputPlaces, place: &Path) -> Presence {
     } else {
         Presence::NotGiven
     }
-}
-
-/// The presence of every old file if the two sides share no place, as when each name has a new
-/// version number. The inputs then replace the whole baseline, unless they look like a part: they
-/// are some of a folder's files, or come from fewer folders or archives.
-fn presence_without_places(inputs: &InputPlaces, old_folder_count: usize) -> Presence {
-    // Inputs that are stored results have no folders to count.
-    let folder_count = inputs.given_folders.len();
-    let has_fewer_folders = folder_count > 0 && folder_count < old_folder_count;
-    if inputs.extent == Extent::SomeListed || has_fewer_folders {
-        return Presence::NotGiven;
-    }
-    Presence::Missing
 }
 
 /// The deepest folder that is or holds each of the `folders`.

@@ -13,6 +13,7 @@ mod layout;
 mod measured;
 mod measurement;
 mod measurer;
+mod old_files;
 mod one_pass;
 mod one_pattern;
 mod pairing;
@@ -113,6 +114,7 @@ impl Profiler<'_> {
         refusals::require_a_verdict(budgets, &judgements)?;
         refusals::require_protobuf(budgets, &now, &files_by_budget)?;
         measurer.remarks.warnings.extend(warning_of_other_formats(budgets, &now));
+        measurer.remarks.warnings.extend(warning_of_low_sum(budgets, &old, &judgements));
 
         // Measuring may have kept only each file's amounts. To explain a breach or a change, such
         // files are read again for their field paths.
@@ -185,6 +187,16 @@ fn warning_of_other_formats(budgets: &BudgetFile, now: &MeasuredSide) -> Option<
     let first = &others.first()?.facts.path;
     let files = counted(others.len(), "file");
     Some(format!("{files} did not read as protobuf, and so can have no path; the first is {first}"))
+}
+
+/// The warning for the first sum that has grown too much, if its baseline leaves out some old files.
+fn warning_of_low_sum(budgets: &BudgetFile, old: &Baseline, all: &[Judgement]) -> Option<String> {
+    let breach = all.iter().find(|one| {
+        let is_of_files = budgets.budgets[one.budget].is_sum && !one.files.new.is_empty();
+        is_of_files && one.verdict.limit.needs_baseline() && one.verdict.is_breach()
+    })?;
+    let covered = &old.side.files_by_budget(budgets)[breach.budget];
+    old.warning_of_unsummed(covered, &breach.files.old)
 }
 
 /// The indexes of the files whose field paths the breaches need. A breach goes without if its files

@@ -9,7 +9,7 @@ use super::measured::{MeasuredFile, MeasuredSide};
 use super::measurement::WhyUnmeasured;
 use super::measurer::{ChosenFiles, Measurer};
 use super::partial_build;
-use super::places::InputPlaces;
+use super::places::{InputPlaces, given_folder};
 use crate::base::error::Result;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
@@ -51,7 +51,7 @@ pub fn pair_files(
 /// The old files, and the ways to look up the index of one.
 struct OldFiles<'o> {
     files: &'o [MeasuredFile],
-    presence: &'o [Presence],
+    layout: &'o Layout,
     /// By the index of the input that lies at its place.
     by_input: AHashMap<usize, usize>,
     /// By its own name or, if no file has that, by the name of a link to it.
@@ -77,7 +77,7 @@ impl<'o> OldFiles<'o> {
         let both_sides = files.iter().chain(inputs);
         let shared_names =
             both_sides.filter_map(|file| file.facts.names.inner_name.as_deref()).collect();
-        Self { files, presence: &layout.presence, by_input, by_name, shared_names }
+        Self { files, layout, by_input, by_name, shared_names }
     }
 
     fn named(&self, name: &str) -> Option<usize> {
@@ -103,10 +103,18 @@ impl<'o> OldFiles<'o> {
         if self.shared_names.contains(name) && old.archive != input.facts.archive {
             return None;
         }
+        // Under `check android.zip`, a member of the baseline's `ios.zip` is no file's baseline.
+        let presence = self.layout.presence[index];
+        let is_of_other_part = presence == Presence::NotGiven
+            && self.layout.has_fewer_folders
+            && given_folder(&self.files[index]).file_name() != given_folder(input).file_name();
+        if is_of_other_part {
+            return None;
+        }
         // An old file that is still at its own place is not this input. That does not apply if the
         // input has taken the place of a link to the old file.
         let is_own_name = old.names.name == name;
-        if input.stored_result.is_none() && is_own_name && self.presence[index].is_still_there() {
+        if input.stored_result.is_none() && is_own_name && presence.is_still_there() {
             return None;
         }
         Some(index)

@@ -7,12 +7,14 @@ use std::path::{Path, PathBuf};
 
 use ahash::AHashSet;
 
-use super::layout::{Layout, Presence};
+use super::layout::Layout;
 use super::measured::MeasuredFile;
 use super::places::InputPlaces;
 use crate::base::error::{Error, Result};
+use crate::base::name_glob::with_its_folders;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
+use crate::input::facts::folder_of;
 use crate::ops::diff::Sides;
 
 /// An error if an unpaired old file has the name that one of the `inputs` would have from a folder
@@ -53,7 +55,10 @@ pub fn require_no_better_folder(
     let is_found =
         |index: &usize| paired.contains(index) || layout.presence[*index].is_still_there();
     let found_count = (0..old.len()).filter(is_found).count();
-    for folder in folders_above(tops, places, &layout.presence) {
+    if found_count == 0 {
+        require_no_subfolder_like(&tops.new, old)?;
+    }
+    for folder in folders_above(tops, places) {
         let mut in_common = Vec::from_iter(old.iter().map(|file| &*file.facts.names.name));
         in_common.retain(|name| folder.join(name).is_file());
         if found_count == 0 {
@@ -77,6 +82,28 @@ pub fn require_no_better_folder(
     Ok(())
 }
 
+/// An error if the `old` side has a subfolder such as `out/s`, and the `given` folder ends so too.
+fn require_no_subfolder_like(given: &Path, old: &[MeasuredFile]) -> Result<()> {
+    for file in old {
+        let folder = folder_of(&file.facts.names.name);
+        for subfolder in with_its_folders(folder) {
+            if !subfolder.is_empty()
+                && given.ends_with(subfolder)
+                && !given.join(subfolder).is_dir()
+            {
+                return Err(Error::usage(remark![
+                    format!(
+                        "the inputs may be only the baseline's {subfolder}; give the folder that \
+                         holds {subfolder}, and choose files with "
+                    ),
+                    Setting::Include,
+                ]));
+            }
+        }
+    }
+    Ok(())
+}
+
 /// A top-level subfolder of the `old` side that `folder` has too, and that `other_folder` lacks.
 fn subfolder_only_in<'o>(
     folder: &Path,
@@ -95,28 +122,18 @@ fn subfolder_only_in<'o>(
 }
 
 /// The folders above the inputs that a baseline from elsewhere could be a copy of.
-fn folders_above<'t>(
-    tops: &'t Sides<PathBuf>,
-    places: &InputPlaces,
-    presence: &[Presence],
-) -> Vec<&'t Path> {
+fn folders_above<'t>(tops: &'t Sides<PathBuf>, places: &InputPlaces) -> Vec<&'t Path> {
     // An archive is a whole in itself, and `base/out` is plainly the counterpart of `out`.
     if places.has_archive || tops.old.file_name() == tops.new.file_name() {
         return Vec::new();
     }
-    // The top folder itself is skipped if that is what the baseline is being compared with. It is
-    // not so in `check out/c out/d`, if the baseline has neither `c` nor `d`.
-    let has_input_at_place = presence.iter().any(|one| matches!(one, Presence::Input(_)));
-    let is_compared_with_top = has_input_at_place || places.given_folders.contains(&tops.new);
     let mut folders = Vec::new();
-    for folder in tops.new.ancestors() {
+    for folder in tops.new.ancestors().skip(1) {
         // The working folder may hold the sources that the build has copied, under the same names.
         if tops.old.starts_with(folder) || places.working_folder.0.starts_with(folder) {
             break;
         }
-        if folder != tops.new || !is_compared_with_top {
-            folders.push(folder);
-        }
+        folders.push(folder);
     }
     folders
 }

@@ -1,5 +1,7 @@
 //! The reasons for which a check gives no verdict at all.
 
+use std::path::PathBuf;
+
 use super::budget::BudgetFile;
 use super::judge::Judgement;
 use super::measured::MeasuredSide;
@@ -7,7 +9,9 @@ use super::measurement::cannot_be_measured;
 use super::verdict::Outcome;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::remark::remark;
+use crate::base::setting::Setting;
 use crate::base::text::counted;
+use crate::input::facts::ending_of;
 use crate::input::files::FileSet;
 use crate::schema::Schema;
 
@@ -111,4 +115,23 @@ pub fn require_one_type(
         }
     }
     Ok(())
+}
+
+/// An error if an archive among the `inputs` has its like in the folder `baseline`. An archive in a
+/// folder is not opened, so all the members would count as new.
+pub fn require_no_closed_archive(baseline: &FileSet, inputs: &FileSet) -> Result<()> {
+    let endings =
+        Vec::from_iter(inputs.archives().iter().filter_map(|archive| ending_of(&archive.name)));
+    let is_archive = |path: &&PathBuf| {
+        ending_of(&path.to_string_lossy()).is_some_and(|ending| endings.contains(&ending))
+    };
+    let Some(path) = baseline.paths().find(is_archive) else { return Ok(()) };
+    Err(Error::usage(remark![
+        format!(
+            "{} is not opened, since it lies in a folder; give the old archives to ",
+            path.display()
+        ),
+        Setting::SaveBaseline,
+        ", and compare with what that saves",
+    ]))
 }

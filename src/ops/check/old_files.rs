@@ -1,0 +1,95 @@
+//! Which files of a baseline matter to a check, judged by their names.
+
+use std::sync::Arc;
+
+use ahash::AHashSet;
+
+use super::Budget;
+use super::measured::MeasuredFile;
+use super::measurer::{ChosenFiles, Measurer};
+use super::places::InputPlaces;
+use crate::input::facts::ending_of;
+use crate::input::files::FileSet;
+use crate::input::kind::SAVED_PROFILE_ENDING;
+use crate::input::{FileKind, FileNames};
+use crate::ops::diff::Side;
+
+/// Tells which old files would have been inputs: those that the same search takes, and whose names
+/// end as some input's does.
+#[derive(Clone)]
+pub struct InputFilter {
+    files: FileSet,
+    endings: AHashSet<Option<String>>,
+}
+
+impl InputFilter {
+    pub fn new(files: &FileSet, inputs: &[MeasuredFile]) -> Self {
+        let endings =
+            inputs.iter().flat_map(MeasuredFile::all_names).map(ending_without_version).collect();
+        Self { files: files.clone(), endings }
+    }
+
+    /// Whether a file called `name`, which has not been read yet, would have been an input.
+    fn takes_name(&self, name: &str) -> bool {
+        self.files.choice().takes(name)
+            && self.files.would_find(&FileNames::new(name.into()))
+            && self.endings.contains(&ending_without_version(name))
+    }
+
+    pub fn has_like_ending(&self, file: &MeasuredFile) -> bool {
+        file.facts.names.all().any(|name| self.endings.contains(&ending_without_version(name)))
+    }
+
+    /// Whether the globs that chose the inputs would take an old `file`, whatever its ending.
+    pub fn would_choose(&self, file: &MeasuredFile) -> bool {
+        // If the inputs are saved profiles, the search is for those and not for the files in them.
+        let finds_stored = self.endings.contains(&Some(SAVED_PROFILE_ENDING.into()));
+        file.is_chosen_by(self.files.choice())
+            && (finds_stored || self.files.would_find(&file.facts.names))
+    }
+}
+
+/// The ending of `name`, before any numbers at its end: `so` for `lib.so.1.2`.
+fn ending_without_version(mut name: &str) -> Option<String> {
+    while let Some((stem, last)) = name.rsplit_once('.')
+        && last.parse::<u64>().is_ok()
+    {
+        name = stem;
+    }
+    ending_of(name)
+}
+
+/// A file that has gone matters if the `inputs` were searched for, or to the growth of a sum.
+pub fn needs_gone_files(budget: &Budget, inputs: &FileSet) -> bool {
+    inputs.is_searched() || (budget.is_sum && budget.limits_growth())
+}
+
+/// The files of `old` that are worth reading: those that an input may be, and those that may have
+/// gone from the inputs.
+pub fn chosen_files<'f>(
+    measurer: &Measurer,
+    old: &'f FileSet,
+    filter: &InputFilter,
+    inputs: &[MeasuredFile],
+    places: &InputPlaces,
+) -> ChosenFiles<'f> {
+    let is_single = old.single_kind().is_some();
+    let mut names: AHashSet<_> =
+        inputs.iter().flat_map(MeasuredFile::all_names).map(str::to_owned).collect();
+    names.extend(places.by_longer_name.keys().cloned());
+    let budgets = measurer.budget_file.budgets.iter();
+    let needs_gone = Vec::from_iter(budgets.map(|budget| needs_gone_files(budget, &filter.files)));
+    let globs = measurer.budget_file.files.clone();
+    let filter = filter.clone();
+    let selector = move |name: &str, _: FileKind| {
+        if is_single || names.contains(name) {
+            return true;
+        }
+        filter.takes_name(name) && globs.covering(name).iter().any(|&index| needs_gone[index])
+    };
+    let stands_for = match inputs {
+        [only] if is_single => Some(only.facts.names.name.clone()),
+        _ => None,
+    };
+    ChosenFiles { stands_for, ..ChosenFiles::new(old, Side::Old, Arc::new(selector)) }
+}
