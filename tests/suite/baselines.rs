@@ -99,6 +99,8 @@ fn folders_that_are_not_given_make_no_room_when_every_file_has_a_new_name() {
         }
     }
     scratch.run("check out/a out/b --baseline base/out").exits(0);
+    scratch.run("check base/out/a base/out/b --save-baseline b.sizes").exits(0);
+    scratch.run("check out/b --baseline b.sizes").exits(0);
     scratch.save("out/b/m-2b.pb", book("Emma", 900));
     let run = scratch.run("check out/a out/b --baseline base/out").exits(1);
     assert_says(&run.err, &["the sum leaves out 1 file", "test/m-1a.pb"]);
@@ -123,6 +125,29 @@ fn a_member_of_an_archive_that_is_not_given_is_no_baseline() {
 }
 
 #[test]
+fn one_platform_is_compared_with_its_own_part_of_the_baseline() {
+    let small = ("small.pb", book("Emma", 100));
+    let large = ("large.pb", book("Emma", 30_000));
+    for files in ["", "files = '**'", "files = 'app.tar'"] {
+        let scratch = with_budgets(&format!("{SUM}{files}"));
+        for build in ["base", "out"] {
+            scratch.save(&format!("{build}/a/app.tar"), tarred(&[small.clone(), large.clone()]));
+            scratch.save(&format!("{build}/b/app.tar"), tarred(std::slice::from_ref(&small)));
+            let archives = format!("{build}/a/app.tar {build}/b/app.tar");
+            scratch.run(&format!("check {archives} --save-baseline {build}.sizes")).exits(0);
+        }
+        let check = |build| scratch.run(&format!("check out/b/app.tar --baseline {build}.sizes"));
+        // Without its members, the baseline cannot tell which `app.tar` this is.
+        let code = if files.contains("app.tar") { 1 } else { 0 };
+        check("base").exits(code);
+        check("out").exits(code);
+        scratch.save("out/b/app.tar", tarred(&[small.clone(), large.clone()]));
+        check("base").exits(1);
+        check("out").exits(1);
+    }
+}
+
+#[test]
 fn a_folder_of_archives_is_no_baseline_for_archives() {
     let scratch = with_budgets(&format!("{SUM}files = '**'"));
     let archive = tarred(&[("m.pb", book("Emma", 100))]);
@@ -133,8 +158,11 @@ fn a_folder_of_archives_is_no_baseline_for_archives() {
 #[test]
 fn a_new_version_at_the_end_of_a_name_takes_the_room_of_the_old() {
     let scratch = with_budgets(SUM);
-    scratch.save("old/m.pb", book("Emma", 100)).save("old/lib.so.1.2", [0xff; 9000]);
-    scratch.save("out/m.pb", book("Emma", 100)).save("out/lib.so.1.3", [0xff; 9000]);
+    scratch.save("old/m.pb", book("Emma", 100)).save("out/m.pb", book("Emma", 100));
+    for (old, new) in [("a.so.1.2", "a.so.1.3"), ("b-1.0-rc1", "b-1.0"), ("c.x.3fa9c", "c.x.a7bd0")]
+    {
+        scratch.save(&format!("old/{old}"), [0xff; 9000]).save(&format!("out/{new}"), [0xff; 9000]);
+    }
     scratch.run("check out --baseline old").exits(0);
 }
 
@@ -245,6 +273,16 @@ fn a_folder_that_is_not_given_makes_no_room_in_a_sum() {
     scratch.save("one/a.pb", book("Emma", 900)).run("check one --baseline both.sizes").exits(1);
     std::fs::remove_file(scratch.path("two/b.pb")).unwrap();
     scratch.run("check one --baseline both.sizes").exits(1);
+}
+
+#[test]
+fn an_excluded_folder_makes_no_room_whatever_the_baseline_calls_its_files() {
+    let scratch = with_budgets(SUM);
+    scratch.save("out/one/a.pb", book("Emma", 100)).save("out/two/b.pb", book("Emma", 9000));
+    scratch.run("check out/one out/two --save-baseline b.sizes").exits(0);
+    std::fs::remove_file(scratch.path("out/two/b.pb")).unwrap();
+    scratch.save("out/one/a.pb", book("Emma", 900)).run("check out --baseline b.sizes").exits(0);
+    scratch.run("check out --exclude two --baseline b.sizes").exits(1);
 }
 
 #[test]

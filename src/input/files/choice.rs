@@ -1,8 +1,9 @@
 //! Choosing files by their names.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::paths::name_of;
 use crate::base::error::Error;
 use crate::base::name_glob::NameGlob;
 use crate::base::remark::remark;
@@ -66,6 +67,11 @@ impl FileChoice {
 
     pub(crate) fn takes(&self, name: &str) -> bool {
         self.includes(name) && !self.excludes(name)
+    }
+
+    /// Whether it takes the file at this path, which is relative to the folder that was given.
+    pub(crate) fn takes_path(&self, relative: &Path) -> bool {
+        self.takes(&name_of(relative))
     }
 
     pub(crate) fn nothing_to_read(&self) -> Error {

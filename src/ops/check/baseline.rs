@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 use ahash::{AHashMap, AHashSet};
 
 use super::Budget;
+use super::archive_pairs::ArchivePairs;
 use super::budget::BudgetFile;
 use super::layout::{Layout, Presence};
 use super::measured::{MeasuredFile, MeasuredSide};
@@ -24,8 +25,8 @@ use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::text::counted;
+use crate::input::FileId;
 use crate::input::files::FileSet;
-use crate::input::{ArchiveFacts, FileId};
 use crate::ops::diff::require_same_type;
 use crate::profile::unseen::{Reason, Unseen};
 
@@ -33,9 +34,11 @@ use crate::profile::unseen::{Reason, Unseen};
 #[derive(Default)]
 pub struct Baseline {
     pub side: MeasuredSide,
+    pub archives: ArchivePairs,
     /// For each input, the index of its own baseline among the files.
     pairs: Vec<Option<usize>>,
-    /// For each old file, apart from stored results that are named after an input.
+    /// Whether the new build has each old file. Stored results that are named after an input come
+    /// last among the files, and have no element here.
     presence: Vec<Presence>,
     /// For each old file: whether it counts in the baseline of a sum.
     counts_in_sum: Vec<bool>,
@@ -45,13 +48,14 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    /// Measures the `old` files, and pairs them with the `inputs`, which were measured from `new`.
+    /// Measures the `old` files, and pairs them with those of `now`, which was measured from `new`.
     pub fn read(
         measurer: &mut Measurer,
         old: &FileSet,
         new: &FileSet,
-        inputs: &[MeasuredFile],
+        now: &MeasuredSide,
     ) -> Result<Self> {
+        let inputs = &now.files[..];
         let filter = InputFilter::new(new, inputs);
         let places = InputPlaces::new(new, inputs);
         let mut side = measurer.measure(&chosen_files(measurer, old, &filter, inputs, &places))?;
@@ -72,7 +76,7 @@ impl Baseline {
         if pairs.iter().all(Option::is_none) && side.archives.is_empty() {
             refusals::require_no_closed_archive(old, new)?;
         }
-        measurer.remarks.notes.extend(note_of_other_name(&side, new, inputs, &pairs));
+        measurer.remarks.notes.extend(note_of_other_name(&side, now, &pairs));
         let mut counts_in_sum = Vec::new();
         let mut is_listed_as_removed = Vec::new();
         let lists_gone_files =
@@ -88,8 +92,15 @@ impl Baseline {
             let was_input = has_like_ending || side.was_saved_by_check;
             is_listed_as_removed.push(is_chosen && !is_paired && was_input && lists_gone_files);
         }
-        let baseline =
-            Self { side, pairs, presence: layout.presence, counts_in_sum, is_listed_as_removed };
+        let archives = ArchivePairs::new(&side, now, &layout.presence);
+        let baseline = Self {
+            side,
+            archives,
+            pairs,
+            presence: layout.presence,
+            counts_in_sum,
+            is_listed_as_removed,
+        };
         baseline.require_no_file_on_both_sides(measurer.budget_file, inputs)?;
         baseline.require_like_pairs(measurer, inputs)?;
         Ok(baseline)
@@ -136,30 +147,6 @@ impl Baseline {
         ))
     }
 
-    /// The old archive that `archive`, which is one of the `inputs`, is compared with. If each side
-    /// has exactly one, their names need not match.
-    pub fn archive_for(
-        &self,
-        archive: &ArchiveFacts,
-        inputs: &MeasuredSide,
-    ) -> Option<&ArchiveFacts> {
-        if self.side.archives.len() == 1 && inputs.archives.len() == 1 {
-            return self.side.archives.first();
-        }
-        self.side.archives.iter().find(|old| old.name == archive.name)
-    }
-
-    /// The old archives that have made way for ones with other names, as `app-1.tar` does for
-    /// `app-2.tar`. Inputs with fewer archives may be a part of the build, and so replace none.
-    pub fn replaced_archives(&self, inputs: &MeasuredSide) -> Vec<&ArchiveFacts> {
-        if inputs.archives.len() < self.side.archives.len() {
-            return Vec::new();
-        }
-        let paired = inputs.archives.iter().filter_map(|new| self.archive_for(new, inputs));
-        let paired_names: AHashSet<_> = paired.map(|old| &old.name).collect();
-        self.side.archives.iter().filter(|old| !paired_names.contains(&old.name)).collect()
-    }
-
     /// An error if a file is on both sides, since it could never be seen to grow.
     fn require_no_file_on_both_sides(
         &self,
@@ -196,7 +183,8 @@ impl Baseline {
     }
 
     /// An error if an input and its baseline were read so differently that their sizes do not
-    /// compare, as when only the baseline is protobuf. It also warns of an input that needs a baseline and has none.
+    /// compare, as when only the baseline is protobuf. It also warns of an input that needs a
+    /// baseline and has none.
     fn require_like_pairs(&self, measurer: &mut Measurer, inputs: &[MeasuredFile]) -> Result<()> {
         for (index, input) in inputs.iter().enumerate() {
             let budgets = input.budgets_in(measurer.budget_file);
@@ -252,18 +240,16 @@ fn is_only_candidate(new: &FileSet, inputs: &[MeasuredFile], old_file: Presence)
 /// under another name. The user has not typed that name, and may have taken the wrong baseline.
 fn note_of_other_name(
     old: &MeasuredSide,
-    new: &FileSet,
-    inputs: &[MeasuredFile],
+    now: &MeasuredSide,
     pairs: &[Option<usize>],
 ) -> Option<String> {
     if !old.was_saved_by_check {
         return None;
     }
-    let new_archives = new.archives();
-    let (old_name, new_name) = match (&old.archives[..], &new_archives[..], pairs) {
+    let (old_name, new_name) = match (&old.archives[..], &now.archives[..], pairs) {
         ([old_archive], [new_archive], _) => (&old_archive.name, &new_archive.name),
         (_, _, [Some(0)]) if old.files.len() == 1 => {
-            (&old.files[0].facts.names.name, &inputs[0].facts.names.name)
+            (&old.files[0].facts.names.name, &now.files[0].facts.names.name)
         }
         _ => return None,
     };

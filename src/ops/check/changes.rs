@@ -142,11 +142,11 @@ fn changed_archives(inputs: &MeasuredSide, baseline: &Baseline) -> Vec<SizeChang
     }
     let mut by_name = BTreeMap::new();
     for archive in &inputs.archives {
-        let old = baseline.archive_for(archive, inputs);
+        let old = baseline.archives.baseline_of(archive);
         let bytes = Sides { old: old.map(|old| old.input_bytes), new: Some(archive.input_bytes) };
         by_name.insert(archive.name.clone(), bytes);
     }
-    for old in baseline.replaced_archives(inputs) {
+    for old in &baseline.archives.replaced {
         by_name.insert(old.name.clone(), Sides { old: Some(old.input_bytes), new: None });
     }
     SizeChange::ranked(by_name)

@@ -119,7 +119,7 @@ impl Judge<'_> {
         let new = self.archive_amount(budget, self.inputs, archive)?;
         let mut old = Amount::default();
         if budget.limits_growth()
-            && let Some(old_archive) = self.baseline.archive_for(archive, self.inputs)
+            && let Some(old_archive) = self.baseline.archives.baseline_of(archive)
         {
             old = self.archive_amount(budget, &self.baseline.side, old_archive)?;
         }
@@ -194,9 +194,12 @@ impl Judge<'_> {
         let new = Vec::from_iter(self.inputs.archives.iter().filter(is_limited));
         let mut old = Vec::new();
         for archive in &new {
-            old.extend(self.baseline.archive_for(archive, self.inputs));
+            old.extend(self.baseline.archives.baseline_of(archive));
         }
-        old.extend(self.baseline.replaced_archives(self.inputs).into_iter().filter(is_limited));
+        old.extend(self.baseline.archives.replaced.iter().filter(is_limited));
+        // An old archive counts once, even if it is the baseline of two.
+        old.sort();
+        old.dedup();
         Sides { old, new }
     }
 }

@@ -15,7 +15,7 @@ use crate::ops::diff::Sides;
 pub struct Layout {
     /// One for each old file.
     pub presence: Vec<Presence>,
-    /// If the baseline is from elsewhere: the deepest folder that holds all of each side.
+    /// If the baseline is from elsewhere: the folder on each side that stands for the build.
     pub top_folders: Option<Sides<PathBuf>>,
     /// Whether the inputs come from fewer folders or archives than the baseline, and so may be
     /// only a part of the build.
@@ -68,36 +68,33 @@ impl Layout {
             let presence = old_places.iter().map(|place| presence_at(inputs, place)).collect();
             return Self { presence, top_folders: None, has_fewer_folders };
         }
-        let tops =
-            Sides { old: common_folder(&old_folders), new: common_folder(&inputs.given_folders) };
+        let tops = top_folders(&old_folders, &inputs.given_folders);
         let mut presence = Vec::new();
         for place in &old_places {
-            let relative = place.strip_prefix(&tops.old).unwrap_or(place);
-            presence.push(presence_at(inputs, &tops.new.join(relative)));
+            presence.push(presence_at(inputs, &moved(place, &tops.old, &tops.new)));
         }
-        let mut layout = Self { presence, top_folders: Some(tops), has_fewer_folders };
-        if !layout.presence.iter().any(|one| matches!(one, Presence::Input(_))) {
-            layout.correct_for_new_names(inputs, old_folders.len());
-        }
-        layout
-    }
-
-    /// If the sides share no place, even their folders or archives may have been renamed, as with
-    /// `app-1.zip` and `app-2.zip`. Their number then tells whether the inputs are the whole build.
-    fn correct_for_new_names(&mut self, inputs: &InputPlaces, old_folder_count: usize) {
-        let are_stored_results = inputs.given_folders.is_empty();
-        let may_be_renamed = old_folder_count > 1 || are_stored_results;
-        if self.has_fewer_folders {
-            self.presence.fill(Presence::NotGiven);
-        } else if may_be_renamed && inputs.extent != Extent::SomeListed {
-            self.presence.fill(Presence::Missing);
-        } else if self.top_folders.as_ref().is_some_and(|tops| tops.old == tops.new) {
-            // In `check new.pb --baseline old.pb`, old.pb is not left out of the new build.
-            for presence in &mut self.presence {
-                if *presence == Presence::LeftOut {
-                    *presence = Presence::NotGiven;
-                }
+        // If the sides share no place, even their folders or archives may have been renamed, as from
+        // `app-1.zip` to `app-2.zip`. Their number then tells whether the inputs are the whole build.
+        if !presence.iter().any(|one| matches!(one, Presence::Input(_))) {
+            let may_be_renamed = old_folders.len() > 1 || inputs.given_folders.is_empty();
+            if has_fewer_folders && inputs.given_folders.contains(&tops.new) {
+                presence.fill(Presence::NotGiven);
+            } else if !has_fewer_folders && may_be_renamed && inputs.extent != Extent::SomeListed {
+                presence.fill(Presence::Missing);
+            } else if tops.old == tops.new {
+                forget_left_out(&mut presence);
             }
+        }
+        Self { presence, top_folders: Some(tops), has_fewer_folders }
+    }
+}
+
+/// In `check new.pb --baseline old.pb`, the old file still lies beside the new one. That does not
+/// make it a part of the new build.
+fn forget_left_out(presence: &mut [Presence]) {
+    for one in presence {
+        if *one == Presence::LeftOut {
+            *one = Presence::NotGiven;
         }
     }
 }
@@ -112,6 +109,31 @@ fn presence_at(inputs: &InputPlaces, place: &Path) -> Presence {
     } else {
         Presence::NotGiven
     }
+}
+
+/// The two folders that correspond. Each is the deepest that holds all of its side, unless the
+/// inputs are a part. If the baseline is of `base/mac` and `base/win`, then `out/mac` lies in `out`
+/// as they do in `base`, so the top of the inputs is `out`.
+fn top_folders(old_folders: &AHashSet<PathBuf>, given: &AHashSet<PathBuf>) -> Sides<PathBuf> {
+    let old_top = common_folder(old_folders);
+    let lowest = common_folder(given);
+    let mut new_top = lowest.as_path();
+    let mut most_matches = 1;
+    for candidate in lowest.ancestors() {
+        let is_given = |old: &&PathBuf| given.contains(&moved(old, &old_top, candidate));
+        let matches = old_folders.iter().filter(is_given).count();
+        // In a tie the higher folder wins, since more of the path then agrees.
+        if matches >= most_matches {
+            most_matches = matches;
+            new_top = candidate;
+        }
+    }
+    Sides { old: old_top, new: new_top.to_owned() }
+}
+
+/// Where `path` would be if the folder `from`, which holds it, were moved to `to`.
+fn moved(path: &Path, from: &Path, to: &Path) -> PathBuf {
+    to.join(path.strip_prefix(from).unwrap_or(path))
 }
 
 /// The deepest folder that is or holds each of the `folders`.

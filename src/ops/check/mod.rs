@@ -3,6 +3,7 @@
 //! A limit passes only if it would hold even if all that was not seen lay under it. The profile's
 //! `coverage` says what is unseen, and `verdict` applies each limit without it and with it.
 
+mod archive_pairs;
 mod baseline;
 mod budget;
 mod cause;
@@ -106,7 +107,7 @@ impl Profiler<'_> {
         refusals::require_files(budgets, inputs, &now, &files_by_budget)?;
         refusals::require_one_type(budgets, &now, &files_by_budget, measurer.run.schema)?;
         let mut old = match baseline {
-            Some(old_files) => Baseline::read(&mut measurer, old_files, inputs, &now.files)?,
+            Some(old_files) => Baseline::read(&mut measurer, old_files, inputs, &now)?,
             None => Baseline::default(),
         };
         let mut judgements =

@@ -49,14 +49,26 @@ impl InputFilter {
     }
 }
 
-/// The ending of `name`, before any numbers at its end: `so` for `lib.so.1.2`.
+/// The ending of `name`, before any version or hash: `so` for `lib.so.1.2`, `pb` for `m.pb.3fa9c1`.
 fn ending_without_version(mut name: &str) -> Option<String> {
     while let Some((stem, last)) = name.rsplit_once('.')
-        && last.parse::<u64>().is_ok()
+        && is_version(last)
     {
         name = stem;
     }
     ending_of(name)
+}
+
+/// Whether the `text` after a dot is a number, a hash, or the end of a version such as `1.0-rc1`.
+fn is_version(text: &str) -> bool {
+    /// A real ending may look like these too, as `7z` and `db` do, but is no longer than this.
+    const MAX_ENDING_BYTES: usize = 4;
+    if text.len() <= MAX_ENDING_BYTES {
+        return text.parse::<u32>().is_ok();
+    }
+    let begins_with_digit = text.starts_with(|first: char| first.is_ascii_digit());
+    let is_hex = text.chars().all(|character| character.is_ascii_hexdigit());
+    (begins_with_digit || is_hex) && !text.contains('/')
 }
 
 /// A file that has gone matters if the `inputs` were searched for, or to the growth of a sum.

@@ -9,7 +9,7 @@ use super::measured::{MeasuredFile, MeasuredSide};
 use super::measurement::WhyUnmeasured;
 use super::measurer::{ChosenFiles, Measurer};
 use super::partial_build;
-use super::places::{InputPlaces, given_folder};
+use super::places::InputPlaces;
 use crate::base::error::Result;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
@@ -105,10 +105,7 @@ impl<'o> OldFiles<'o> {
         }
         // Under `check android.zip`, a member of the baseline's `ios.zip` is no file's baseline.
         let presence = self.layout.presence[index];
-        let is_of_other_part = presence == Presence::NotGiven
-            && self.layout.has_fewer_folders
-            && given_folder(&self.files[index]).file_name() != given_folder(input).file_name();
-        if is_of_other_part {
+        if presence == Presence::NotGiven && self.layout.has_fewer_folders {
             return None;
         }
         // An old file that is still at its own place is not this input. That does not apply if the

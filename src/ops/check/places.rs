@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use ahash::{AHashMap, AHashSet};
 
 use super::measured::MeasuredFile;
-use crate::input::files::FileSet;
+use crate::input::files::{FileChoice, FileSet};
 
 /// The places of the inputs. An input that is known only from a stored result has none.
 pub struct InputPlaces {
@@ -22,6 +22,7 @@ pub struct InputPlaces {
     pub given_folders: AHashSet<PathBuf>,
     pub has_archive: bool,
     pub extent: Extent,
+    choice: FileChoice,
 }
 
 /// Whether the inputs are all the files in their folders, or only some.
@@ -60,17 +61,31 @@ impl InputPlaces {
             given_folders.insert(folder);
         }
         let extent = extent_of(files, &given_folders, &working_folder);
-        Self { working_folder, by_place, by_longer_name, given_folders, has_archive, extent }
+        let choice = files.choice().clone();
+        Self {
+            working_folder,
+            by_place,
+            by_longer_name,
+            given_folders,
+            has_archive,
+            extent,
+            choice,
+        }
     }
 
     /// Whether a file at `place` would be an input, if there were one.
     pub fn would_include(&self, place: &Path) -> bool {
-        let is_given = |folder: &Path| self.given_folders.contains(folder);
-        match self.extent {
-            Extent::Searched => place.ancestors().skip(1).any(is_given),
-            Extent::AllListed => place.parent().is_some_and(is_given),
-            Extent::SomeListed => false,
-        }
+        let depth = match self.extent {
+            Extent::Searched => usize::MAX,
+            Extent::AllListed => 1,
+            Extent::SomeListed => return false,
+        };
+        let mut folders = place.ancestors().skip(1).take(depth);
+        let Some(folder) = folders.find(|&folder| self.given_folders.contains(folder)) else {
+            return false;
+        };
+        // The baseline may name the file from another folder, so its name there is no guide.
+        place.strip_prefix(folder).is_ok_and(|name| self.choice.takes_path(name))
     }
 }
 

@@ -82,6 +82,9 @@ pub fn require_files(
             continue;
         }
         let Some(files) = &budget.files else { return Err(inputs.choice().nothing_to_read()) };
+        if now.files.is_empty() && !inputs.choice().takes_all() {
+            return Err(inputs.choice().nothing_to_read());
+        }
         let cause = if now.archives.iter().any(|archive| budget.covers(&archive.name)) {
             "an archive is held only as stored; for this limit, name its members"
         } else {
