@@ -47,7 +47,7 @@ pub struct EditedPacket<'a> {
 }
 
 impl EditedPacket<'_> {
-    /// Cuts an unwanted packet entirely, unless it still has a nested message or a flag that others need.
+    /// Cuts an unwanted packet entirely, unless others still need a flag or a message in it.
     pub fn cut_if_empty(&mut self) {
         if !self.is_unwanted || self.view.clears_state || self.view.is_after_loss {
             return;
