@@ -169,6 +169,9 @@ pub struct DataFile {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ArchiveFacts {
     pub name: String,
+    /// Its path as it was given. A stored result may lack it, and it is then empty.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub path: String,
     pub input_bytes: u64,
     /// The first name that two of its members share. Unpacking keeps only one of them.
     #[serde(skip_serializing_if = "Option::is_none")]

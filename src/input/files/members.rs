@@ -52,6 +52,7 @@ impl Archive {
     pub fn facts(&self) -> ArchiveFacts {
         ArchiveFacts {
             name: self.name.clone(),
+            path: self.file.path.clone(),
             input_bytes: self.file.storage.size_so_far(),
             repeated_name: self.repeated_name.get().cloned(),
         }

@@ -97,7 +97,7 @@ impl<'b, 's> Measurer<'b, 's> {
         Ok(side)
     }
 
-    /// The result is `None` if each file needs a profile of its of_stored.
+    /// The result is `None` if each file needs a profile of its own.
     fn measure_in_one_pass(&mut self, chosen: &ChosenFiles) -> Result<Option<Vec<MeasuredFile>>> {
         let is_possible = chosen.files.single_kind().is_none()
             && chosen.files.can_be_read_again()
@@ -107,7 +107,7 @@ impl<'b, 's> Measurer<'b, 's> {
             return Ok(None);
         }
         let measured = one_pass::measure(&self.resolved_budgets, &self.run, self.inputs(chosen)?);
-        // What fails in one pass, such as a saved profile, may still succeed on its of_stored.
+        // What fails in one pass, such as a saved profile, may still succeed on its own.
         let Ok(Some((profile, files))) = measured else { return Ok(None) };
         self.remarks.absorb(&profile.remarks);
         Ok(Some(files))

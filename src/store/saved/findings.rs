@@ -62,6 +62,7 @@ impl Merger {
             self.count_toward_limit(&[archive.input_bytes])?;
             let facts = ArchiveFacts {
                 name: archive.name,
+                path: archive.path,
                 input_bytes: archive.input_bytes,
                 repeated_name: archive.repeated_name,
             };

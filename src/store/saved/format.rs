@@ -256,6 +256,8 @@ pub struct SavedArchive {
     pub input_bytes: u64,
     #[prost(string, optional, tag = "3")]
     pub repeated_name: Option<String>,
+    #[prost(string, tag = "4")]
+    pub path: String,
 }
 
 #[derive(prost::Message)]

@@ -84,6 +84,7 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
     });
     let archives = findings.archives.iter().map(|archive| SavedArchive {
         name: archive.name.clone(),
+        path: archive.path.clone(),
         input_bytes: archive.input_bytes,
         repeated_name: archive.repeated_name.clone(),
     });
