@@ -137,10 +137,8 @@ fn one_platform_is_compared_with_its_own_part_of_the_baseline() {
             scratch.run(&format!("check {archives} --save-baseline {build}.sizes")).exits(0);
         }
         let check = |build| scratch.run(&format!("check out/b/app.tar --baseline {build}.sizes"));
-        // Without its members, the baseline cannot tell which `app.tar` this is.
-        let code = if files.contains("app.tar") { 1 } else { 0 };
-        check("base").exits(code);
-        check("out").exits(code);
+        check("base").exits(0);
+        check("out").exits(0);
         scratch.save("out/b/app.tar", tarred(&[small.clone(), large.clone()]));
         check("base").exits(1);
         check("out").exits(1);
@@ -209,6 +207,45 @@ fn an_archive_that_is_not_given_makes_no_room_in_a_sum() {
         scratch.save("new/app-2.tar", archive("a.pb", 50_000));
         let run = scratch.run("check new/app-2.tar new/lib-2.tar --baseline b.sizes").exits(0);
         assert_says(&run.out, &["removed  app.tar", "new  app-2.tar"]);
+    }
+}
+
+#[test]
+fn other_archives_take_no_room_from_the_old_however_many_they_are() {
+    let archive = |name, cover_bytes| tarred(&[(name, book("Emma", cover_bytes))]);
+    for files in ["", "files = '**'", "files = '*.tar'"] {
+        for separator in ["-", "/x-"] {
+            let scratch = with_budgets(&format!("{SUM}{files}"));
+            let save = |build, platform, version, bytes: Vec<u8>| {
+                let name = format!("{build}/{platform}{separator}{version}.tar");
+                scratch.save(&name, bytes);
+                name
+            };
+            let app = save("old", "app", "v1.2-3fa9c1", archive("a.pb", 100));
+            let ios = save("old", "ios", "v1.2-3fa9c1", archive("i.pb", 90_000));
+            scratch.run(&format!("check {app} {ios} --save-baseline b.sizes")).exits(0);
+            for (build, platform, code) in [("same", "ios", 0), ("other", "web", 1)] {
+                let app = save(build, "app", "v1.3-fadebc", archive("a.pb", 100));
+                let second = save(build, platform, "v1.3-fadebc", archive("s.pb", 30_000));
+                scratch.run(&format!("check {app} {second} --baseline b.sizes")).exits(code);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_json_report_gives_no_room_from_an_archive_that_is_not_given() {
+    let archive = |name, cover_bytes| tarred(&[(name, book("Emma", cover_bytes))]);
+    for other_member in ["i.pb", "a.pb"] {
+        let scratch = with_budgets(&format!("{SUM}files = '**'"));
+        scratch.save("out/app.tar", archive("a.pb", 100));
+        scratch.save("out/ios.tar", archive(other_member, 9000));
+        let both = "out/app.tar out/ios.tar";
+        scratch.run(&format!("report {both} --by file -o b.json {SHELF}")).exits(0);
+        scratch.run(&format!("check {both} --baseline b.json")).exits(0);
+        scratch.run("check out/app.tar --baseline b.json").exits(0);
+        scratch.save("out/app.tar", archive("a.pb", 900));
+        scratch.run("check out/app.tar --baseline b.json").exits(1);
     }
 }
 

@@ -70,7 +70,7 @@ fn a_new_file_borrows_no_baseline_and_a_sum_allows_a_new_name() {
 }
 
 #[test]
-fn a_report_too_old_to_tell_earns_a_warning() {
+fn a_report_that_lists_no_files_stands_for_one_input() {
     let scratch = Scratch::new();
     let old = String::from_utf8(read_fixture("report_v1.json")).unwrap();
     scratch
@@ -80,6 +80,8 @@ fn a_report_too_old_to_tell_earns_a_warning() {
         &check(&scratch, GROWTH, "--baseline old.json").exits(0).err,
         &["may sum several files"],
     );
+    scratch.save("old.json", old).save("out/b.pb", book("x", 1));
+    check(&scratch, GROWTH, "--baseline old.json").refuses(&["lists no files", "--by file"]);
 }
 
 #[test]

@@ -57,12 +57,12 @@ impl Baseline {
     ) -> Result<Self> {
         let inputs = &now.files[..];
         let filter = InputFilter::new(new, inputs);
-        let places = InputPlaces::new(new, inputs);
+        let places = InputPlaces::new(new, now);
         let mut side = measurer.measure(&chosen_files(measurer, old, &filter, inputs, &places))?;
         // This is decided before a model's data files are added to `side.files`.
         let is_one_file = old.single_kind().is_some() && side.files.len() == 1;
         add_data_files(&measurer.resolved_budgets, &mut side);
-        let layout = Layout::new(&places, &side.files);
+        let layout = Layout::new(&places, &side);
         let mut pairs = if side.files.first().is_some_and(is_unlisted) {
             pair_with_unlisted(measurer, &side.files[0], inputs)?
         } else if is_one_file && is_only_candidate(new, inputs, layout.presence[0]) {
@@ -92,7 +92,7 @@ impl Baseline {
             let was_input = has_like_ending || side.was_saved_by_check;
             is_listed_as_removed.push(is_chosen && !is_paired && was_input && lists_gone_files);
         }
-        let archives = ArchivePairs::new(&side, now, &layout.presence);
+        let archives = ArchivePairs::new(&side, now, &places.working_folder);
         let baseline = Self {
             side,
             archives,

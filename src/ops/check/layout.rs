@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use ahash::AHashSet;
 
-use super::measured::MeasuredFile;
-use super::places::{Extent, InputPlaces, given_folder};
+use super::measured::MeasuredSide;
+use super::overlay;
+use super::places::{Extent, InputPlaces, folders_of_files};
 use crate::ops::diff::Sides;
 
 /// How the files of a baseline stand to the inputs.
@@ -17,9 +18,8 @@ pub struct Layout {
     pub presence: Vec<Presence>,
     /// If the baseline is from elsewhere: the folder on each side that stands for the build.
     pub top_folders: Option<Sides<PathBuf>>,
-    /// Whether the inputs come from fewer folders or archives than the baseline, and so may be
-    /// only a part of the build.
-    pub has_fewer_folders: bool,
+    /// Whether each folder or archive of the baseline has its counterpart among those given.
+    pub is_whole_build: bool,
 }
 
 /// Whether the new build still has a file of the baseline.
@@ -42,50 +42,54 @@ impl Presence {
 }
 
 impl Layout {
-    pub fn new(inputs: &InputPlaces, old: &[MeasuredFile]) -> Self {
+    pub fn new(inputs: &InputPlaces, old: &MeasuredSide) -> Self {
+        let working_folder = &inputs.working_folder;
         let mut old_folders = AHashSet::new();
         let mut old_places = Vec::new();
         // These are the files and the folders that a stored baseline was saved from.
         let mut saved_from = AHashSet::new();
-        for file in old {
-            let folder = inputs.working_folder.absolute(given_folder(file));
+        for (file, folder) in old.files.iter().zip(folders_of_files(old, working_folder)) {
             let place = folder.join(file.facts.names.in_given_folder());
             if file.stored_result.is_some() {
                 saved_from.insert(place.clone());
                 // Lying under `.` does not show the same build, since `.` may hold an old and a new one.
-                if given_folder(file) != Path::new(".") {
+                if folder != working_folder.path {
                     saved_from.insert(folder.clone());
                 }
             }
             old_folders.insert(folder);
             old_places.push(place);
         }
+        let given = &inputs.given_folders;
+        // Inputs that are stored results have no folders, and are taken as a whole build.
+        let is_whole_build =
+            given.is_empty() || overlay::is_whole_build(&old_folders, given, &working_folder.path);
         // If any input lies where the baseline was saved from, the old places hold as they are.
         let lies_where_saved =
             |place: &PathBuf| place.ancestors().any(|up| saved_from.contains(up));
-        let has_fewer_folders = (1..old_folders.len()).contains(&inputs.given_folders.len());
         if inputs.by_place.keys().any(lies_where_saved) {
             let presence = old_places.iter().map(|place| presence_at(inputs, place)).collect();
-            return Self { presence, top_folders: None, has_fewer_folders };
+            return Self { presence, top_folders: None, is_whole_build };
         }
-        let tops = top_folders(&old_folders, &inputs.given_folders);
+        let tops = overlay::top_folders(&old_folders, given);
         let mut presence = Vec::new();
         for place in &old_places {
-            presence.push(presence_at(inputs, &moved(place, &tops.old, &tops.new)));
+            presence.push(presence_at(inputs, &overlay::in_new_build(place, &tops)));
         }
         // If the sides share no place, even their folders or archives may have been renamed, as from
-        // `app-1.zip` to `app-2.zip`. Their number then tells whether the inputs are the whole build.
+        // `app-1.zip` to `app-2.zip`. Of a whole build, every old file has then gone.
         if !presence.iter().any(|one| matches!(one, Presence::Input(_))) {
-            let may_be_renamed = old_folders.len() > 1 || inputs.given_folders.is_empty();
-            if has_fewer_folders && inputs.given_folders.contains(&tops.new) {
+            let may_be_renamed = old_folders.len() > 1 || given.is_empty();
+            if !is_whole_build && given.contains(&tops.new) {
+                // The one folder that is given does not hold the several old ones.
                 presence.fill(Presence::NotGiven);
-            } else if !has_fewer_folders && may_be_renamed && inputs.extent != Extent::SomeListed {
+            } else if is_whole_build && may_be_renamed && inputs.extent != Extent::SomeListed {
                 presence.fill(Presence::Missing);
             } else if tops.old == tops.new {
                 forget_left_out(&mut presence);
             }
         }
-        Self { presence, top_folders: Some(tops), has_fewer_folders }
+        Self { presence, top_folders: Some(tops), is_whole_build }
     }
 }
 
@@ -109,36 +113,4 @@ fn presence_at(inputs: &InputPlaces, place: &Path) -> Presence {
     } else {
         Presence::NotGiven
     }
-}
-
-/// The two folders that correspond. Each is the deepest that holds all of its side, unless the
-/// inputs are a part. If the baseline is of `base/mac` and `base/win`, then `out/mac` lies in `out`
-/// as they do in `base`, so the top of the inputs is `out`.
-fn top_folders(old_folders: &AHashSet<PathBuf>, given: &AHashSet<PathBuf>) -> Sides<PathBuf> {
-    let old_top = common_folder(old_folders);
-    let lowest = common_folder(given);
-    let mut new_top = lowest.as_path();
-    let mut most_matches = 1;
-    for candidate in lowest.ancestors() {
-        let is_given = |old: &&PathBuf| given.contains(&moved(old, &old_top, candidate));
-        let matches = old_folders.iter().filter(is_given).count();
-        // In a tie the higher folder wins, since more of the path then agrees.
-        if matches >= most_matches {
-            most_matches = matches;
-            new_top = candidate;
-        }
-    }
-    Sides { old: old_top, new: new_top.to_owned() }
-}
-
-/// Where `path` would be if the folder `from`, which holds it, were moved to `to`.
-fn moved(path: &Path, from: &Path, to: &Path) -> PathBuf {
-    to.join(path.strip_prefix(from).unwrap_or(path))
-}
-
-/// The deepest folder that is or holds each of the `folders`.
-fn common_folder(folders: &AHashSet<PathBuf>) -> PathBuf {
-    let Some(first) = folders.iter().next() else { return PathBuf::new() };
-    let holds_all = |above: &&Path| folders.iter().all(|folder| folder.starts_with(above));
-    first.ancestors().find(holds_all).map(Path::to_owned).unwrap_or_default()
 }

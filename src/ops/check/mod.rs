@@ -17,6 +17,7 @@ mod measurer;
 mod old_files;
 mod one_pass;
 mod one_pattern;
+mod overlay;
 mod pairing;
 mod partial_build;
 mod places;

@@ -10,7 +10,7 @@ use super::measurement::WhyUnmeasured;
 use super::measurer::{ChosenFiles, Measurer};
 use super::partial_build;
 use super::places::InputPlaces;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::count::plan::FILE_KEY;
@@ -105,7 +105,7 @@ impl<'o> OldFiles<'o> {
         }
         // Under `check android.zip`, a member of the baseline's `ios.zip` is no file's baseline.
         let presence = self.layout.presence[index];
-        if presence == Presence::NotGiven && self.layout.has_fewer_folders {
+        if presence == Presence::NotGiven && !self.layout.is_whole_build {
             return None;
         }
         // An old file that is still at its own place is not this input. That does not apply if the
@@ -118,28 +118,31 @@ impl<'o> OldFiles<'o> {
     }
 }
 
-/// Pairs every input with a report that is too old to list its files. A report with more messages
-/// than an input may sum several files. That is an error for several inputs, and a warning for one.
-/// It does no harm if every limit on growth is for the sum of all files.
+/// Pairs the inputs with a report that is too old to list its files. Such a report can stand for a
+/// single input, or for the sum of all.
 pub fn pair_with_unlisted(
     measurer: &mut Measurer,
     old: &MeasuredFile,
     inputs: &[MeasuredFile],
 ) -> Result<Vec<Option<usize>>> {
+    let pairs = vec![Some(0); inputs.len()];
     let mut growing = measurer.budget_file.budgets.iter().filter(|budget| budget.limits_growth());
-    let needs_only_total = growing.all(|budget| budget.is_sum && budget.files.is_none());
-    let smaller_input = inputs.iter().find(|input| input.facts.messages < old.facts.messages);
-    if !needs_only_total && let Some(input) = smaller_input {
-        if inputs.len() > 1 {
-            return Err(old.error_for(WhyUnmeasured::SummedWithOthers));
-        }
-        measurer.remarks.warnings.push(remark![
-            format!("{} has more messages than {}, ", old.source().path, input.facts.path),
-            "so it may sum several files; save it again with ",
-            Setting::SplitBy.with(FILE_KEY),
-        ]);
+    if growing.all(|budget| budget.is_sum && budget.files.is_none()) {
+        return Ok(pairs);
     }
-    Ok(vec![Some(0); inputs.len()])
+    let report = &old.source().path;
+    let way_out = remark!["save it again with ", Setting::SplitBy.with(FILE_KEY)];
+    if inputs.len() > 1 {
+        let cause = format!("{report} lists no files, so it cannot stand for each of several; ");
+        return Err(Error::usage(remark![cause, way_out]));
+    }
+    if let Some(input) = inputs.first()
+        && input.facts.messages < old.facts.messages
+    {
+        let cause = format!("{report} has more messages than {}, ", input.facts.path);
+        measurer.remarks.warnings.push(remark![cause, "so it may sum several files; ", way_out]);
+    }
+    Ok(pairs)
 }
 
 /// Pairs each input that has no baseline yet with a stored result that is named after it, as

@@ -68,7 +68,8 @@ pub fn require_no_better_folder(
         if let Some(name) = in_common.first()
             && in_common.len() >= found_count
         {
-            let folder = folder.strip_prefix(&places.working_folder.0).unwrap_or(folder).display();
+            let folder =
+                folder.strip_prefix(&places.working_folder.path).unwrap_or(folder).display();
             return Err(Error::usage(remark![
                 format!(
                     "the baseline may be of the folder {folder}, since both have {name}; give \
@@ -130,7 +131,7 @@ fn folders_above<'t>(tops: &'t Sides<PathBuf>, places: &InputPlaces) -> Vec<&'t 
     let mut folders = Vec::new();
     for folder in tops.new.ancestors().skip(1) {
         // The working folder may hold the sources that the build has copied, under the same names.
-        if tops.old.starts_with(folder) || places.working_folder.0.starts_with(folder) {
+        if tops.old.starts_with(folder) || places.working_folder.path.starts_with(folder) {
             break;
         }
         folders.push(folder);

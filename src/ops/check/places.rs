@@ -7,7 +7,8 @@ use std::path::{Component, Path, PathBuf};
 
 use ahash::{AHashMap, AHashSet};
 
-use super::measured::MeasuredFile;
+use super::measured::MeasuredSide;
+use crate::input::FileFacts;
 use crate::input::files::{FileChoice, FileSet};
 
 /// The places of the inputs. An input that is known only from a stored result has none.
@@ -38,17 +39,17 @@ pub enum Extent {
 
 impl InputPlaces {
     /// `inputs` have been measured from `files`.
-    pub fn new(files: &FileSet, inputs: &[MeasuredFile]) -> Self {
+    pub fn new(files: &FileSet, inputs: &MeasuredSide) -> Self {
         let working_folder = WorkingFolder::current();
         let mut by_place = AHashMap::new();
         let mut by_longer_name = AHashMap::new();
         let mut given_folders = AHashSet::new();
         let mut has_archive = false;
-        for (index, input) in inputs.iter().enumerate() {
+        let folders = folders_of_files(inputs, &working_folder);
+        for (index, (input, folder)) in inputs.files.iter().zip(folders).enumerate() {
             if input.stored_result.is_some() {
                 continue;
             }
-            let folder = working_folder.absolute(given_folder(input));
             let name = input.facts.names.in_given_folder();
             by_place.insert(folder.join(name), index);
             if input.facts.archive.is_some() {
@@ -89,21 +90,60 @@ impl InputPlaces {
     }
 }
 
-/// The folder or archive that the name of `file` is relative to, as the user wrote it.
-pub fn given_folder(file: &MeasuredFile) -> &Path {
-    match file.facts.path_before_name() {
-        "" => Path::new("."),
-        folder => Path::new(folder),
+/// For each file of `side`, the place of the folder or archive that its name is relative to.
+pub fn folders_of_files(side: &MeasuredSide, working_folder: &WorkingFolder) -> Vec<PathBuf> {
+    let archive_paths = archive_paths_by_name(side);
+    let mut folders = Vec::new();
+    for file in &side.files {
+        let mut folder = file.facts.path_before_name();
+        if let Some(archive) = &file.facts.archive {
+            folder = path_of_its_archive(&file.facts).unwrap_or(archive_paths[archive]);
+        }
+        folders.push(working_folder.absolute(Path::new(folder)));
     }
+    folders
 }
 
-/// `name` with one, two and more of the last parts of `folder` before it.
+/// The place of each archive of `side`.
+pub fn archive_places(side: &MeasuredSide, working_folder: &WorkingFolder) -> Vec<PathBuf> {
+    let archive_paths = archive_paths_by_name(side);
+    let mut places = Vec::new();
+    for archive in &side.archives {
+        let mut path = archive.path.as_str();
+        if path.is_empty() {
+            path = archive_paths.get(&archive.name).copied().unwrap_or(&archive.name);
+        }
+        places.push(working_folder.absolute(Path::new(path)));
+    }
+    places
+}
+
+/// The paths of archives as far as their members tell them. Where none does, as in a JSON report,
+/// the archive's name stands for its path.
+fn archive_paths_by_name(side: &MeasuredSide) -> AHashMap<&String, &str> {
+    let mut paths = AHashMap::new();
+    for file in &side.files {
+        let Some(archive) = &file.facts.archive else { continue };
+        let path = paths.entry(archive).or_insert(archive.as_str());
+        if let Some(told) = path_of_its_archive(&file.facts) {
+            *path = told;
+        }
+    }
+    paths
+}
+
+/// `out/app.zip` for a member whose path is `out/app.zip:m.pb`.
+fn path_of_its_archive(member: &FileFacts) -> Option<&str> {
+    member.path_before_name().strip_suffix(':')
+}
+
+/// `name` with one, two and more of the last components of `folder` before it.
 fn longer_names(folder: &Path, name: &str) -> Vec<String> {
     let mut name = name.to_owned();
     let mut names = Vec::new();
-    for part in folder.components().rev() {
-        let Component::Normal(part) = part else { break };
-        name = format!("{}/{name}", part.display());
+    for component in folder.components().rev() {
+        let Component::Normal(component) = component else { break };
+        name = format!("{}/{name}", component.display());
         names.push(name.clone());
     }
     names
@@ -133,21 +173,23 @@ fn extent_of(
 }
 
 /// The folder that relative paths start from. Where there is none, as in a browser, it is empty.
-pub struct WorkingFolder(pub PathBuf);
+pub struct WorkingFolder {
+    pub path: PathBuf,
+}
 
 impl WorkingFolder {
     fn current() -> Self {
-        Self(std::env::current_dir().unwrap_or_default())
+        Self { path: std::env::current_dir().unwrap_or_default() }
     }
 
     /// `path` from the root, without any `..`. It follows no link, since the file may have gone.
     pub fn absolute(&self, path: &Path) -> PathBuf {
         let mut place = PathBuf::new();
-        for part in self.0.join(path).components() {
-            if part == Component::ParentDir {
+        for component in self.path.join(path).components() {
+            if component == Component::ParentDir {
                 place.pop();
             } else {
-                place.push(part);
+                place.push(component);
             }
         }
         place

@@ -1,0 +1,108 @@
+//! How the folders or archives of a baseline correspond to those that were given.
+//!
+//! All paths here are absolute, and "folder" stands for an archive too.
+
+use std::path::{Path, PathBuf};
+
+use ahash::{AHashMap, AHashSet};
+
+use crate::ops::diff::Sides;
+
+/// The two folders that stand for the build, if the baseline is from elsewhere.
+///
+/// Each is the deepest that holds all of its side, unless only a part of the build is given. If the
+/// baseline is of `base/mac` and `base/win`, then `out/mac` lies in `out` as they do in `base`, so
+/// the new top folder is `out`.
+pub fn top_folders(old: &AHashSet<PathBuf>, given: &AHashSet<PathBuf>) -> Sides<PathBuf> {
+    let old_top = common_folder(old);
+    let lowest = common_folder(given);
+    let mut best = Sides { old: old_top.clone(), new: lowest.clone() };
+    let mut most_matches = 1;
+    for candidate in lowest.ancestors() {
+        let tops = Sides { old: old_top.clone(), new: candidate.to_owned() };
+        let matches = old.iter().filter(|old| given.contains(&in_new_build(old, &tops))).count();
+        // In a tie the higher folder wins, since more of the path then agrees.
+        if matches >= most_matches {
+            most_matches = matches;
+            best = tops;
+        }
+    }
+    best
+}
+
+/// Where `old_path` would be if the old top folder, which holds it, were moved to the new one.
+pub fn in_new_build(old_path: &Path, tops: &Sides<PathBuf>) -> PathBuf {
+    tops.new.join(old_path.strip_prefix(&tops.old).unwrap_or(old_path))
+}
+
+/// The deepest folder that is or holds each of the `folders`.
+fn common_folder(folders: &AHashSet<PathBuf>) -> PathBuf {
+    let Some(first) = folders.iter().next() else { return PathBuf::new() };
+    let holds_all = |above: &&Path| folders.iter().all(|folder| folder.starts_with(above));
+    first.ancestors().find(holds_all).map(Path::to_owned).unwrap_or_default()
+}
+
+/// Whether each `old` folder has a `given` one of its own, with the same name apart from versions.
+/// If not, only a part of the build may have been given.
+///
+/// The only folder of a baseline may have any name. So may the `working_folder`, to which a JSON
+/// report's names are taken to be relative.
+pub fn is_whole_build(
+    old: &AHashSet<PathBuf>,
+    given: &AHashSet<PathBuf>,
+    working_folder: &Path,
+) -> bool {
+    if given.len() < old.len() {
+        return false;
+    }
+    if old.len() == 1 {
+        return true;
+    }
+    let components = components_to_tell_apart(old);
+    let mut unclaimed = AHashMap::<String, usize>::new();
+    for folder in given {
+        *unclaimed.entry(without_versions(&last_components(folder, components))).or_default() += 1;
+    }
+    for folder in old.iter().filter(|folder| *folder != working_folder) {
+        match unclaimed.get_mut(&without_versions(&last_components(folder, components))) {
+            Some(0) | None => return false,
+            Some(count) => *count -= 1,
+        }
+    }
+    true
+}
+
+/// How many of their last components it takes to tell the `folders` apart: 1 for `mac.zip` and
+/// `win.zip`, but 2 for `mac/app.zip` and `win/app.zip`.
+fn components_to_tell_apart(folders: &AHashSet<PathBuf>) -> usize {
+    let mut count = 1;
+    loop {
+        let ends: AHashSet<_> = folders.iter().map(|path| last_components(path, count)).collect();
+        if ends.len() == folders.len() {
+            return count;
+        }
+        count += 1;
+    }
+}
+
+fn last_components(path: &Path, count: usize) -> PathBuf {
+    let skipped = path.components().count().saturating_sub(count);
+    path.components().skip(skipped).collect()
+}
+
+/// The words of `path` that are no version or hash: `app zip` for `app-v1.2-3fa9c1.zip`.
+fn without_versions(path: &Path) -> String {
+    /// Shorter words of the letters `a` to `f`, such as `feed`, are taken as names.
+    const MIN_HASH_BYTES: usize = 6;
+    let path = path.to_string_lossy();
+    let mut words = Vec::new();
+    for word in path.split(|character: char| !character.is_alphanumeric()) {
+        let has_digit = word.bytes().any(|byte| byte.is_ascii_digit());
+        let is_hash =
+            word.len() >= MIN_HASH_BYTES && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if !word.is_empty() && !has_digit && !is_hash {
+            words.push(word);
+        }
+    }
+    words.join(" ")
+}
