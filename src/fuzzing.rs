@@ -78,7 +78,7 @@ pub fn schema(bytes: &[u8]) -> (Schema, Vec<String>) {
         let file = proto_source::parse("fuzz.proto", bytes).into_iter().collect();
         schema.add(prost::Message::encode_to_vec(&prost_types::FileDescriptorSet { file }));
     }
-    let names = schema.own_types().iter().map(|root| format!(".{}", root.name())).collect();
+    let names = schema.user_roots().iter().map(|root| format!(".{}", root.name())).collect();
     (schema, names)
 }
 

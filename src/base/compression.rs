@@ -59,7 +59,7 @@ super::as_text::named_by_list!(Compression, "compression");
 
 /// Whether the first bytes of an input show that it is compressed with a given codec.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Sign {
+pub enum HeaderMatch {
     No,
     /// They could begin either this format or a protobuf message, so only decoding can tell.
     Possible,
@@ -68,7 +68,7 @@ pub enum Sign {
     Needs(usize),
 }
 
-impl Sign {
+impl HeaderMatch {
     fn is_possible_or_certain(self) -> bool {
         matches!(self, Self::Possible | Self::Certain)
     }
@@ -82,7 +82,7 @@ type Plain<'a> = Box<dyn Read + Send + 'a>;
 pub struct Codec {
     pub compression: Compression,
     /// Tests the first bytes of an input for this format.
-    pub sign: fn(&[u8]) -> Sign,
+    pub match_header: fn(&[u8]) -> HeaderMatch,
     open: for<'a> fn(Compressed<'a>) -> io::Result<Plain<'a>>,
     compress: fn(&[u8]) -> io::Result<Vec<u8>>,
 }
@@ -107,13 +107,13 @@ impl CodecId {
 pub static CODECS: [Codec; 5] = [
     Codec {
         compression: Compression::Gzip,
-        sign: |head| magic(head, b"\x1f\x8b\x08"),
+        match_header: |head| magic(head, b"\x1f\x8b\x08"),
         open: |input| Ok(JoinedStreams::reader(input, GzDecoder::new, GzDecoder::into_inner)),
         compress: |plain| read_all(GzEncoder::new(plain, flate2::Compression::default())),
     },
     Codec {
         compression: Compression::Zstd,
-        sign: zstd_sign,
+        match_header: match_zstd_header,
         open: |input| {
             let mut decoder = zstd::Decoder::with_buffer(input)?;
             decoder.window_log_max(ZSTD_MAX_WINDOW_LOG)?;
@@ -123,19 +123,19 @@ pub static CODECS: [Codec; 5] = [
     },
     Codec {
         compression: Compression::Snappy,
-        sign: |head| magic(head, b"\xff\x06\0\0sNaPpY"),
+        match_header: |head| magic(head, b"\xff\x06\0\0sNaPpY"),
         open: |input| Ok(Box::new(snap::read::FrameDecoder::new(input))),
         compress: |plain| read_all(snap::read::FrameEncoder::new(plain)),
     },
     Codec {
         compression: Compression::Zlib,
-        sign: zlib_sign,
+        match_header: match_zlib_header,
         open: |input| Ok(JoinedStreams::reader(input, ZlibDecoder::new, ZlibDecoder::into_inner)),
         compress: |plain| read_all(ZlibEncoder::new(plain, flate2::Compression::default())),
     },
     Codec {
         compression: Compression::Snappy,
-        sign: snappy_block_sign,
+        match_header: match_snappy_block_header,
         open: |input| {
             Ok(Box::new(SnappyBlock { input: Some(input), plain: io::Cursor::default() }))
         },
@@ -145,22 +145,22 @@ pub static CODECS: [Codec; 5] = [
 
 const CODECS_WITH_MAGIC: usize = 3;
 
-fn magic(head: &[u8], magic: &[u8]) -> Sign {
-    if head.starts_with(magic) { Sign::Certain } else { Sign::No }
+fn magic(head: &[u8], magic: &[u8]) -> HeaderMatch {
+    if head.starts_with(magic) { HeaderMatch::Certain } else { HeaderMatch::No }
 }
 
 /// A zlib header is two bytes, which as one number are a multiple of 31.
-fn zlib_sign(head: &[u8]) -> Sign {
-    let &[method, flags, ..] = head else { return Sign::No };
+fn match_zlib_header(head: &[u8]) -> HeaderMatch {
+    let &[method, flags, ..] = head else { return HeaderMatch::No };
     // The low four bits are 8 for deflate. A window of at most 32 KiB leaves the top bit clear.
     let is_deflate = method & 0x8f == 8;
     let has_valid_check = u16::from_be_bytes([method, flags]).is_multiple_of(31);
-    if is_deflate && has_valid_check { Sign::Possible } else { Sign::No }
+    if is_deflate && has_valid_check { HeaderMatch::Possible } else { HeaderMatch::No }
 }
 
 /// A zstd stream may begin with skippable frames. Their magic number could also begin a protobuf
 /// message, so this skips them and looks for the magic number of a real frame.
-fn zstd_sign(head: &[u8]) -> Sign {
+fn match_zstd_header(head: &[u8]) -> HeaderMatch {
     /// A skippable frame begins with its magic and its length, in four bytes each.
     const HEADER_BYTES: usize = 8;
     let mut at = 0_usize;
@@ -171,30 +171,30 @@ fn zstd_sign(head: &[u8]) -> Sign {
         rest = head.get(at..).unwrap_or_default();
     }
     if at > 0 && rest.len() < HEADER_BYTES && !rest.starts_with(ZSTD_MAGIC) {
-        return Sign::Needs(at.saturating_add(HEADER_BYTES));
+        return HeaderMatch::Needs(at.saturating_add(HEADER_BYTES));
     }
     magic(rest, ZSTD_MAGIC)
 }
 
 /// A block has no magic number. `head` may be one if it decodes, or fails only by ending early.
-fn snappy_block_sign(head: &[u8]) -> Sign {
+fn match_snappy_block_header(head: &[u8]) -> HeaderMatch {
     /// Fewer bytes than this may decode by chance until they run out, which proves nothing.
     const TELLING_BYTES: usize = 64;
     let length = snap::raw::decompress_len(head).unwrap_or(0);
     if !(1..=MAX_INFLATED_BYTES).contains(&length)
         || head.len() > snap::raw::max_compress_len(length)
     {
-        return Sign::No;
+        return HeaderMatch::No;
     }
     // The decoder allocates the whole block's length, even for a part of it. If there is not enough
     // memory for that, the block cannot be tested, and so cannot be ruled out.
     if require_room_for_block(length).is_err() {
-        return Sign::Possible;
+        return HeaderMatch::Possible;
     }
     match snap::raw::Decoder::new().decompress_vec(head) {
-        Ok(_) => Sign::Possible,
-        Err(error) if has_run_out(&error) && head.len() >= TELLING_BYTES => Sign::Possible,
-        Err(_) => Sign::No,
+        Ok(_) => HeaderMatch::Possible,
+        Err(error) if has_run_out(&error) && head.len() >= TELLING_BYTES => HeaderMatch::Possible,
+        Err(_) => HeaderMatch::No,
     }
 }
 
@@ -295,19 +295,21 @@ impl Codec {
     /// The codec whose magic `bytes` begin with.
     pub fn by_magic(bytes: &[u8]) -> Option<&'static Self> {
         // The other codecs never answer `Certain`, and testing for them takes time.
-        CODECS[..CODECS_WITH_MAGIC].iter().find(|codec| (codec.sign)(bytes) == Sign::Certain)
+        CODECS[..CODECS_WITH_MAGIC]
+            .iter()
+            .find(|codec| (codec.match_header)(bytes) == HeaderMatch::Certain)
     }
 
     /// The codec of a field or record that is known to be compressed: gzip, zstd or zlib.
     pub fn of_field(payload: &[u8]) -> Option<&'static Self> {
         let mut codecs = CODECS.iter().filter(|codec| codec.compression != Compression::Snappy);
-        codecs.find(|codec| (codec.sign)(payload).is_possible_or_certain())
+        codecs.find(|codec| (codec.match_header)(payload).is_possible_or_certain())
     }
 
     /// The form of Snappy that `bytes` are or may be in.
     pub fn of_snappy(bytes: &[u8]) -> Option<&'static Self> {
         let mut codecs = CODECS.iter().filter(|codec| codec.compression == Compression::Snappy);
-        codecs.find(|codec| (codec.sign)(bytes).is_possible_or_certain())
+        codecs.find(|codec| (codec.match_header)(bytes).is_possible_or_certain())
     }
 
     pub fn id(&self) -> CodecId {
@@ -323,14 +325,14 @@ impl Codec {
     ) -> Result<&'static Self, InflateError> {
         let mut failure = InflateError::UnknownCodec;
         for codec in &CODECS {
-            let sign = (codec.sign)(body);
-            if !sign.is_possible_or_certain() {
+            let header_match = (codec.match_header)(body);
+            if !header_match.is_possible_or_certain() {
                 continue;
             }
             inflated.clear();
             match codec.inflate(body, inflated, MAX_INFLATED_BYTES) {
                 Ok(()) => return Ok(codec),
-                Err(error) if sign == Sign::Certain => return Err(error),
+                Err(error) if header_match == HeaderMatch::Certain => return Err(error),
                 // Of the two codecs without a magic number, only zlib has a header, so only its
                 // error is worth reporting.
                 Err(error) if codec.compression == Compression::Zlib => failure = error,
@@ -394,8 +396,11 @@ mod tests {
 
     #[test]
     fn a_skippable_frame_alone_is_not_zstd() {
-        assert_eq!(zstd_sign(b"P*M\x18\x01\0\0\0x\x28\xb5\x2f\xfd"), Sign::Certain);
-        assert_eq!(zstd_sign(b"P*M\x18\x01\0\0\0x\x08\x01"), Sign::Needs(17));
-        assert_eq!(zstd_sign(b"P*M\x18\x01\0\0\0x\x08\x01\x08\x01\x08\x01\x08\x01"), Sign::No);
+        assert_eq!(match_zstd_header(b"P*M\x18\x01\0\0\0x\x28\xb5\x2f\xfd"), HeaderMatch::Certain);
+        assert_eq!(match_zstd_header(b"P*M\x18\x01\0\0\0x\x08\x01"), HeaderMatch::Needs(17));
+        assert_eq!(
+            match_zstd_header(b"P*M\x18\x01\0\0\0x\x08\x01\x08\x01\x08\x01\x08\x01"),
+            HeaderMatch::No
+        );
     }
 }

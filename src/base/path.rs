@@ -20,12 +20,12 @@ pub const EXTERNAL: &str = "(external)";
 /// Shown as the root type of files that have none, when other files in the result do have one.
 pub const NO_SCHEMA: &str = "(no schema)";
 
-/// The longest value of a split. `capped_value` cuts longer ones.
+/// The longest value of a split. `shortened_value` shortens longer ones.
 pub const MAX_VALUE_BYTES: usize = 1024;
 
-/// `text` as the value of a split. A long one is cut, and ends in a hash of all of it so that
+/// `text` as the value of a split. A long one is shortened, and ends in a hash of all of it so that
 /// values stay distinct. Saved reports hold the result, so the hash must never change.
-pub fn capped_value(text: &str) -> Arc<str> {
+pub fn shortened_value(text: &str) -> Arc<str> {
     if text.len() <= MAX_VALUE_BYTES {
         return text.into();
     }
@@ -33,17 +33,17 @@ pub fn capped_value(text: &str) -> Arc<str> {
     format!("{}{ending}", &text[..text.floor_char_boundary(MAX_VALUE_BYTES - ending.len())]).into()
 }
 
-/// Whether [`capped_value`] has cut a longer text to make `value`.
-pub fn is_cut(value: &str) -> bool {
-    // A cut lies between two characters, and so may fall a few bytes short.
+/// Whether [`shortened_value`] has made `value` from a longer text.
+pub fn is_shortened(value: &str) -> bool {
+    // A text is shortened to a whole character, and so may fall a few bytes short.
     let is_long = value.len() + char::MAX.len_utf8() > MAX_VALUE_BYTES;
     let is_hash = |ending: &str| ending.len() == 16 && hex::decode(ending).is_ok();
     is_long && value.rsplit_once('…').is_some_and(|(_, ending)| is_hash(ending))
 }
 
-/// Whether `text` is too long for a value, and [`capped_value`] shortens it to `cut`.
-pub fn is_cut_to(text: &str, cut: &str) -> bool {
-    text.len() > MAX_VALUE_BYTES && *capped_value(text) == *cut
+/// Whether `text` is too long for a value, and [`shortened_value`] shortens it to `shortened`.
+pub fn shortens_to(text: &str, shortened: &str) -> bool {
+    text.len() > MAX_VALUE_BYTES && *shortened_value(text) == *shortened
 }
 
 /// One step of a path.
@@ -124,7 +124,7 @@ pub fn parse_value(text: &str) -> Result<(Label, &str)> {
     let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
     let value = strings.next().and_then(Result::ok);
     match (value, text[strings.byte_offset()..].strip_prefix(']')) {
-        (Some(text), Some(rest)) => Ok((Label::Value(capped_value(&text)), rest)),
+        (Some(text), Some(rest)) => Ok((Label::Value(shortened_value(&text)), rest)),
         _ => Err(Error::usage(
             r#"brackets hold one string in double quotes, as in items["lamp"]; in a shell, put single quotes around it all"#,
         )),
@@ -201,7 +201,7 @@ impl PathStack {
         &self.path
     }
 
-    /// The path that was visited last, cut to its first `labels` labels.
+    /// The path that was visited last, shortened to its first `labels` labels.
     pub fn ancestor(&self, labels: usize) -> &str {
         &self.path[..self.ends[..labels].last().copied().unwrap_or(0)]
     }
@@ -221,10 +221,10 @@ mod tests {
     #[test]
     fn a_long_value_is_cut_alike_wherever_it_comes_from() {
         let long = "é".repeat(600);
-        let cut = capped_value(&long);
-        assert_eq!((cut.len(), &cut[1000..]), (1023, "éé…d96d1358948d8988"));
-        assert_eq!(capped_value(&cut), cut);
-        assert_eq!(parse(&format!("a[\"{long}\"]")).unwrap()[1], Label::Value(cut));
+        let shortened = shortened_value(&long);
+        assert_eq!((shortened.len(), &shortened[1000..]), (1023, "éé…d96d1358948d8988"));
+        assert_eq!(shortened_value(&shortened), shortened);
+        assert_eq!(parse(&format!("a[\"{long}\"]")).unwrap()[1], Label::Value(shortened));
     }
 
     #[test]

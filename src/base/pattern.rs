@@ -53,7 +53,7 @@ impl MatchProgress {
     }
 
     /// Whether nothing beneath the path can match.
-    pub fn is_hopeless(self) -> bool {
+    pub fn cannot_match_beneath(self) -> bool {
         self.0 == 0
     }
 
@@ -254,7 +254,7 @@ impl Pattern {
 
     /// Whether a field beneath the path could be, or lead to, a match.
     pub(crate) fn can_go_deeper(&self, progress: MatchProgress) -> bool {
-        !self.step_any_field(progress).is_hopeless()
+        !self.step_any_field(progress).cannot_match_beneath()
     }
 
     /// Whether a field beneath the path could lead to a match if the fields there have only

@@ -7,7 +7,7 @@ pub const OTHER: &str = "(other)";
 /// The value of a message in whose key the split's regular expression finds nothing.
 pub const NO_MATCH: &str = "(no match)";
 /// The value of a packet of ftrace events. Each event in it is split by the key instead.
-pub const SPLIT_FURTHER_IN: &str = "(ftrace)";
+pub const FTRACE_PACKET: &str = "(ftrace)";
 /// The value of a packet with data of many threads or processes, such as log lines. The messages in
 /// it are split instead.
 pub const SEVERAL: &str = "(several)";
@@ -21,6 +21,6 @@ pub const PROCESS_OF_THREAD: &str = "(process of thread ";
 /// Whether the program has made `value`. An input's own values may be in parentheses too, as V8's
 /// `(anonymous)` is.
 pub fn is_placeholder(value: &str) -> bool {
-    [UNSET, OTHER, NO_MATCH, SPLIT_FURTHER_IN, SEVERAL, NO_STATE, BAD_TIME].contains(&value)
+    [UNSET, OTHER, NO_MATCH, FTRACE_PACKET, SEVERAL, NO_STATE, BAD_TIME].contains(&value)
         || value.starts_with(PROCESS_OF_THREAD)
 }

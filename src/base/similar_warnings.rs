@@ -2,7 +2,7 @@
 
 use ahash::AHashMap;
 
-use super::text::grouped;
+use super::text::with_commas;
 
 /// The line names this many of the other warnings, each by its first word that differs.
 const NAMED_OTHERS: usize = 3;
@@ -47,7 +47,7 @@ fn line(first: &str, others: &[&str]) -> String {
     if others.len() > NAMED_OTHERS {
         differences.push("…");
     }
-    let count = grouped(others.len() as u64);
+    let count = with_commas(others.len() as u64);
     format!("{first} (and {count} more like it: {})", differences.join(", "))
 }
 

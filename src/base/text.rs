@@ -9,7 +9,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// `bytes` as text, with those that are not UTF-8 as `\xNN`.
-pub fn lossless(bytes: &[u8]) -> Cow<'_, str> {
+pub fn escape_invalid_utf8(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes) {
         return text.into();
     }
@@ -140,11 +140,11 @@ pub fn name_in<T: PartialEq>(names: &[(&'static str, T)], value: &T) -> &'static
 /// `1 path`, `2 paths`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+    format!("{} {noun}{}", with_commas(count), if count == 1 { "" } else { "s" })
 }
 
 /// `1,234,567`.
-pub fn grouped(number: u64) -> String {
+pub fn with_commas(number: u64) -> String {
     let digits = number.to_string();
     let mut result = String::new();
     for (index, digit) in digits.chars().enumerate() {

@@ -10,7 +10,7 @@ use crate::{Flags, Format, Render, Rendering, Terminal};
 
 /// A file or a standard stream to write to.
 #[derive(Clone, PartialEq)]
-pub enum OutputPlace {
+pub enum OutputTarget {
     StandardOutput,
     StandardError,
     /// A path such as `/dev/fd/3`. The shell has opened its file, and may have written to it.
@@ -18,7 +18,7 @@ pub enum OutputPlace {
     File(PathBuf),
 }
 
-impl OutputPlace {
+impl OutputTarget {
     pub fn of(path: &Path) -> Self {
         let is_descriptor = path.starts_with("/dev/fd") || path.starts_with("/proc/self/fd");
         match path.to_str() {
@@ -49,8 +49,8 @@ impl OutputPlace {
     /// Whether both are one stream or one file, which need not exist yet.
     pub fn is_same(&self, other: &Self) -> bool {
         let real_path = |path: &Path| {
-            let target = files::target_of(path);
-            Some(files::folder_of(&target).canonicalize().ok()?.join(target.file_name()?))
+            let followed = files::follow_links(path);
+            Some(files::folder_of(&followed).canonicalize().ok()?.join(followed.file_name()?))
         };
         match (self, other) {
             (Self::File(one), Self::File(other)) => {
@@ -70,9 +70,9 @@ impl OutputPlace {
     }
 }
 
-/// The place of a report, and how it is rendered there.
+/// Where a report is written, and how it is rendered there.
 pub struct Destination {
-    pub place: OutputPlace,
+    pub target: OutputTarget,
     pub rendering: Rendering<'static>,
 }
 
@@ -93,21 +93,23 @@ impl Destination {
         let by_ending = path.map(|path| Format::of_path(path).unwrap_or(formats[0]));
         let format = format.or(by_ending).unwrap_or(Format::Tree);
         format.require_among(formats)?;
-        let place = path.map_or(OutputPlace::StandardOutput, OutputPlace::of);
+        let target = path.map_or(OutputTarget::StandardOutput, OutputTarget::of);
         match format {
-            Format::Pprof => place.require_no_terminal("a pprof")?,
-            Format::Sizes => place.require_no_terminal("a saved profile")?,
+            Format::Pprof => target.require_no_terminal("a pprof")?,
+            Format::Sizes => target.require_no_terminal("a saved profile")?,
             _ => {}
         }
         let mut rendering = Rendering::new(format);
         rendering.wording = &Flags;
-        rendering.terminal = terminal_at(&place, run);
+        rendering.terminal = terminal_at(&target, run);
         // Warnings go to standard error. The result repeats them only if its reader may not see
         // standard error.
-        rendering.hides_warnings = place.is_terminal()
-            || place == OutputPlace::StandardError
-            || (place == OutputPlace::StandardOutput && !run.quiet && has_reader_of_both_streams());
-        Ok(Self { place, rendering })
+        rendering.hides_warnings = target.is_terminal()
+            || target == OutputTarget::StandardError
+            || (target == OutputTarget::StandardOutput
+                && !run.quiet
+                && has_reader_of_both_streams());
+        Ok(Self { target, rendering })
     }
 }
 
@@ -133,13 +135,13 @@ fn has_reader_of_both_streams() -> bool {
     false
 }
 
-fn terminal_at(place: &OutputPlace, run: &RunArgs) -> Terminal {
-    let has_color = match place {
-        OutputPlace::StandardOutput => console::has_color(run.color, &io::stdout()),
-        OutputPlace::StandardError => console::has_color(run.color, &io::stderr()),
+fn terminal_at(target: &OutputTarget, run: &RunArgs) -> Terminal {
+    let has_color = match target {
+        OutputTarget::StandardOutput => console::has_color(run.color, &io::stdout()),
+        OutputTarget::StandardError => console::has_color(run.color, &io::stderr()),
         _ => run.color == clap::ColorChoice::Always,
     };
-    let size = if place.is_terminal() { terminal_size::terminal_size() } else { None };
+    let size = if target.is_terminal() { terminal_size::terminal_size() } else { None };
     let columns = size.map(|(width, _)| usize::from(width.0));
     let lines = size.map(|(_, height)| usize::from(height.0));
     Terminal { has_color, columns, lines }

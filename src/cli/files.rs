@@ -40,15 +40,15 @@ pub fn find_at(locations: Vec<Location>, choice: &FileChoice) -> Result<FileSet>
 }
 
 /// Where the symbolic links at `path` lead, whether or not a file is there.
-pub fn target_of(path: &Path) -> PathBuf {
+pub fn follow_links(path: &Path) -> PathBuf {
     const MAX_LINKS: usize = 40;
-    let mut target = path.to_owned();
+    let mut real_path = path.to_owned();
     // The limit ends a cycle of links.
     for _ in 1..MAX_LINKS {
-        let Ok(next) = target.read_link() else { break };
-        target = folder_of(&target).join(next);
+        let Ok(next) = real_path.read_link() else { break };
+        real_path = folder_of(&real_path).join(next);
     }
-    target
+    real_path
 }
 
 pub fn folder_of(path: &Path) -> &Path {

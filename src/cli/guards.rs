@@ -12,9 +12,9 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 
 use crate::cli::args::OutputArgs;
-use crate::cli::destination::OutputPlace;
+use crate::cli::destination::OutputTarget;
 use crate::cli::failure::{Failure, Result};
-use crate::cli::files::{self, folder_of, target_of};
+use crate::cli::files::{self, folder_of, follow_links};
 use crate::{Compression, FileSet, Remarks, Schema, is_own_output};
 
 /// The extensions of inputs in JSON lines or text format. No result is in one of these formats.
@@ -47,7 +47,7 @@ impl Guard {
         Self { named_inputs: inputs.to_vec(), also_read, is_forced: output.force }
     }
 
-    /// Fails, before any work is done, if `place` could not be written or a file would be lost.
+    /// Fails, before any work is done, if `target` could not be written or a file would be lost.
     ///
     /// The first of these rules that fits decides:
     ///
@@ -56,11 +56,11 @@ impl Guard {
     /// 3. A file with the ending of a named input is not replaced.
     /// 4. A binary file or a possible input is replaced only if it is empty or an earlier result.
     /// 5. Other text is replaced.
-    pub fn allow(&self, place: &OutputPlace) -> Result<()> {
-        let path = match place {
-            OutputPlace::StandardOutput | OutputPlace::StandardError => return Ok(()),
-            OutputPlace::Descriptor(path) => return self.require_not_read(path),
-            OutputPlace::File(path) => path,
+    pub fn allow(&self, target: &OutputTarget) -> Result<()> {
+        let path = match target {
+            OutputTarget::StandardOutput | OutputTarget::StandardError => return Ok(()),
+            OutputTarget::Descriptor(path) => return self.require_not_read(path),
+            OutputTarget::File(path) => path,
         };
         require_writable(path)?;
         self.require_not_read(path)?;
@@ -92,15 +92,15 @@ impl Guard {
         };
         // A binary file may be the data file of a model that this run does not read.
         if may_be_input || !is_text(path) {
-            return self.allow_only_own_output(place, "");
+            return self.allow_only_own_output(target, "");
         }
         Ok(())
     }
 
-    /// Fails if `place` is a file that is not empty and lacks this program's marker, unless the user
-    /// has given `--force`. `hint` ends the message.
-    pub fn allow_only_own_output(&self, place: &OutputPlace, hint: &str) -> Result<()> {
-        match self.file_at_risk(place) {
+    /// Fails if `target` is a file that is not empty and lacks this program's marker, unless the
+    /// user has given `--force`. `hint` ends the message.
+    pub fn allow_only_own_output(&self, target: &OutputTarget, hint: &str) -> Result<()> {
+        match self.file_at_risk(target) {
             Some(path) if !is_empty_or_own_output(path) => Err(Failure::new(format!(
                 "{} exists and is not marked as a size profile or report; replace it with --force{hint}",
                 path.display()
@@ -111,9 +111,9 @@ impl Guard {
 
     /// [`Self::allow`] for the data that a trim writes. An earlier trim's data has no marker and
     /// looks like any input, so only `--force` replaces a file.
-    pub fn allow_only_new_file(&self, place: &OutputPlace) -> Result<()> {
-        self.allow(place)?;
-        match self.file_at_risk(place) {
+    pub fn allow_only_new_file(&self, target: &OutputTarget) -> Result<()> {
+        self.allow(target)?;
+        match self.file_at_risk(target) {
             Some(path) => {
                 Err(Failure::new(format!("{} exists; replace it with --force", path.display())))
             }
@@ -121,10 +121,10 @@ impl Guard {
         }
     }
 
-    /// The file that writing to `place` would replace, unless the user has given `--force`.
-    fn file_at_risk<'p>(&self, place: &'p OutputPlace) -> Option<&'p Path> {
-        match place {
-            OutputPlace::File(path) if !self.is_forced && path.is_file() => Some(path),
+    /// The file that writing to `target` would replace, unless the user has given `--force`.
+    fn file_at_risk<'p>(&self, target: &'p OutputTarget) -> Option<&'p Path> {
+        match target {
+            OutputTarget::File(path) if !self.is_forced && path.is_file() => Some(path),
             _ => None,
         }
     }
@@ -134,10 +134,10 @@ impl Guard {
     }
 }
 
-/// Fails if `place` is a file in which a model keeps its weights. Such data files are found only
+/// Fails if `target` is a file in which a model keeps its weights. Such data files are found only
 /// during the run, and are listed in the result's `remarks`.
-pub fn require_no_weights_at(place: &OutputPlace, remarks: &Remarks) -> Result<()> {
-    let (OutputPlace::File(path) | OutputPlace::Descriptor(path)) = place else { return Ok(()) };
+pub fn require_no_weights_at(target: &OutputTarget, remarks: &Remarks) -> Result<()> {
+    let (OutputTarget::File(path) | OutputTarget::Descriptor(path)) = target else { return Ok(()) };
     require_not_among(path, remarks.data_files())
 }
 
@@ -178,29 +178,29 @@ fn require_not_among<'p>(path: &Path, mut read: impl Iterator<Item = &'p PathBuf
     Ok(())
 }
 
-/// The real path of the file at `place`, if a search of its folder should skip it: it is an
+/// The real path of the file at `target`, if a search of its folder should skip it: it is an
 /// earlier result, or standard output goes to it. Any other file stays an input, and so is never
 /// overwritten.
-pub fn own_output_at(place: &OutputPlace) -> Option<PathBuf> {
-    let real = match place {
-        OutputPlace::StandardOutput => Path::new("/dev/stdout").canonicalize(),
-        OutputPlace::StandardError => return None,
-        OutputPlace::Descriptor(path) | OutputPlace::File(path) => path.canonicalize(),
+pub fn own_output_at(target: &OutputTarget) -> Option<PathBuf> {
+    let real = match target {
+        OutputTarget::StandardOutput => Path::new("/dev/stdout").canonicalize(),
+        OutputTarget::StandardError => return None,
+        OutputTarget::Descriptor(path) | OutputTarget::File(path) => path.canonicalize(),
     };
     let real = real.ok().filter(|real| real.is_file())?;
-    if *place != OutputPlace::StandardOutput && !is_empty_or_own_output(&real) {
+    if *target != OutputTarget::StandardOutput && !is_empty_or_own_output(&real) {
         return None;
     }
     Some(real)
 }
 
 fn require_writable(path: &Path) -> Result<()> {
-    let target = target_of(path);
-    let obstacle = if files::is_proto(path) || files::is_proto(&target) {
+    let real_path = follow_links(path);
+    let obstacle = if files::is_proto(path) || files::is_proto(&real_path) {
         "a .proto file is never overwritten or made; to read many, give --proto their folder"
     } else if path.is_dir() {
         "it is a folder"
-    } else if !folder_of(&target).is_dir() {
+    } else if !folder_of(&real_path).is_dir() {
         "its folder does not exist"
     } else {
         return Ok(());

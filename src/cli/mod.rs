@@ -24,7 +24,7 @@ use std::ffi::OsString;
 use clap::ArgMatches;
 
 use self::args::{Cli, Command, PlainArgs};
-use self::destination::OutputPlace;
+use self::destination::OutputTarget;
 pub use self::failure::Failure;
 use self::failure::Result;
 pub use self::output_file::OutputFile;
@@ -60,7 +60,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn print_help(help: &clap::Error) -> Result<Status> {
     let printed = pending::unless_closed(help.print(), ());
-    printed.map_err(|cause| Failure::unwritable(OutputPlace::StandardOutput.name(), cause))?;
+    printed.map_err(|cause| Failure::unwritable(OutputTarget::StandardOutput.name(), cause))?;
     Ok(Status::Done)
 }
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::cli::destination::OutputPlace;
+use crate::cli::destination::OutputTarget;
 use crate::cli::failure::Result;
 use crate::cli::guards::{self, Guard};
 use crate::cli::pending::PendingOutput;
@@ -12,7 +12,7 @@ use crate::{FileSet, Remarks};
 
 /// An output file that replaces any older one only once it is completely written.
 pub struct OutputFile {
-    place: OutputPlace,
+    target: OutputTarget,
     pending: PendingOutput,
 }
 
@@ -30,12 +30,12 @@ impl OutputFile {
     }
 
     fn create(path: &Path, files_read: &[PathBuf], permission: &ReadPermission) -> Result<Self> {
-        let place = OutputPlace::File(path.to_owned());
+        let target = OutputTarget::File(path.to_owned());
         // The checks that `is_forced` skips are for a shell's wildcards, and no shell is involved.
         let guard =
             Guard { named_inputs: Vec::new(), also_read: files_read.to_vec(), is_forced: true };
-        guard.allow(&place)?;
-        Ok(Self { pending: PendingOutput::open(&place, permission)?, place })
+        guard.allow(&target)?;
+        Ok(Self { pending: PendingOutput::open(&target, permission)?, target })
     }
 
     /// Where the content goes.
@@ -46,7 +46,7 @@ impl OutputFile {
     /// Moves the file into place, or fails if `remarks` show that the path is a model's data file.
     /// Without this call, nothing is changed.
     pub fn commit(self, remarks: &Remarks) -> Result<()> {
-        guards::require_no_weights_at(&self.place, remarks)?;
+        guards::require_no_weights_at(&self.target, remarks)?;
         self.pending.commit()
     }
 }

@@ -6,50 +6,51 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::cli::destination::OutputPlace;
+use crate::cli::destination::OutputTarget;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::permissions::ReadPermission;
 use crate::cli::{files, signals};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// Output on its way to an [`OutputPlace`]. If that is a regular file, it stays as it is until
+/// Output on its way to an [`OutputTarget`]. If that is a regular file, it stays as it is until
 /// [`Self::commit`]. Streams, devices and named pipes are written to at once.
 pub struct PendingOutput {
-    place: OutputPlace,
+    target: OutputTarget,
     out: BufWriter<UntilClosed>,
     /// The temporary file, and the path that it is renamed to.
     replacement: Option<(TempPath, PathBuf)>,
 }
 
 impl PendingOutput {
-    pub fn open(place: &OutputPlace, permission: &ReadPermission) -> Result<Self> {
-        Self::try_open(place, permission).map_err(|cause| Failure::unwritable(place.name(), cause))
+    pub fn open(target: &OutputTarget, permission: &ReadPermission) -> Result<Self> {
+        Self::try_open(target, permission)
+            .map_err(|cause| Failure::unwritable(target.name(), cause))
     }
 
-    fn try_open(place: &OutputPlace, permission: &ReadPermission) -> io::Result<Self> {
+    fn try_open(target: &OutputTarget, permission: &ReadPermission) -> io::Result<Self> {
         let mut replacement = None;
-        let out: Box<dyn Write + Send> = match place {
+        let out: Box<dyn Write + Send> = match target {
             // A Windows console must be told to expect colours.
-            OutputPlace::StandardOutput if place.is_terminal() => {
+            OutputTarget::StandardOutput if target.is_terminal() => {
                 Box::new(anstream::AutoStream::always(io::stdout()))
             }
-            OutputPlace::StandardOutput => Box::new(io::stdout()),
-            OutputPlace::StandardError => Box::new(io::stderr()),
-            OutputPlace::Descriptor(path) => Box::new(File::options().append(true).open(path)?),
-            OutputPlace::File(path) if path.exists() && !path.is_file() => {
+            OutputTarget::StandardOutput => Box::new(io::stdout()),
+            OutputTarget::StandardError => Box::new(io::stderr()),
+            OutputTarget::Descriptor(path) => Box::new(File::options().append(true).open(path)?),
+            OutputTarget::File(path) if path.exists() && !path.is_file() => {
                 Box::new(File::options().write(true).open(path)?)
             }
-            OutputPlace::File(path) => {
+            OutputTarget::File(path) => {
                 // The file that a symbolic link leads to is replaced, so that the link stays.
-                let target = files::target_of(path);
-                let (file, temporary) = create_beside(&target, permission)?;
-                replacement = Some((temporary, target));
+                let real_path = files::follow_links(path);
+                let (file, temporary) = create_beside(&real_path, permission)?;
+                replacement = Some((temporary, real_path));
                 Box::new(file)
             }
         };
         let out = BufWriter::with_capacity(BUFFER_BYTES, UntilClosed(out));
-        Ok(Self { place: place.clone(), out, replacement })
+        Ok(Self { target: target.clone(), out, replacement })
     }
 
     pub fn writer(&mut self) -> &mut (dyn Write + Send) {
@@ -59,7 +60,7 @@ impl PendingOutput {
     /// Calls `render` with the writer, and then flushes.
     pub fn write(&mut self, render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let written = render(&mut self.out).and_then(|()| self.out.flush());
-        written.map_err(|cause| Failure::unwritable(self.place.name(), cause))
+        written.map_err(|cause| Failure::unwritable(self.target.name(), cause))
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -69,26 +70,26 @@ impl PendingOutput {
     pub fn commit(mut self) -> Result<()> {
         self.flush()?;
         drop(self.out);
-        let Some((temporary, target)) = self.replacement else { return Ok(()) };
+        let Some((temporary, real_path)) = self.replacement else { return Ok(()) };
         temporary
-            .persist(target)
-            .map_err(|failed| Failure::unwritable(self.place.name(), failed.error))
+            .persist(real_path)
+            .map_err(|failed| Failure::unwritable(self.target.name(), failed.error))
     }
 }
 
 /// Calls `render` with a writer to standard output, and then flushes.
 pub fn print(render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    PendingOutput::open(&OutputPlace::StandardOutput, &ReadPermission::AsBefore)?.write(render)
+    PendingOutput::open(&OutputTarget::StandardOutput, &ReadPermission::AsBefore)?.write(render)
 }
 
-fn create_beside(target: &Path, permission: &ReadPermission) -> io::Result<(File, TempPath)> {
+fn create_beside(real_path: &Path, permission: &ReadPermission) -> io::Result<(File, TempPath)> {
     let create = |name: &Path| {
         signals::remove_on_signal(name);
-        permission.create(name, target)
+        permission.create(name, real_path)
     };
     let temporary = tempfile::Builder::new()
         .prefix(".protoprofile-")
-        .make_in(files::folder_of(target), create)?;
+        .make_in(files::folder_of(real_path), create)?;
     Ok(temporary.into_parts())
 }
 

@@ -28,9 +28,9 @@ impl ReadPermission {
         Self::OfInputs(paths.into_iter().flat_map(metadata).collect())
     }
 
-    /// Creates a file at `path`, which is to take the place of `target`.
-    pub fn create(&self, path: &Path, target: &Path) -> io::Result<File> {
-        let replaced = target.metadata().ok();
+    /// Creates a file at `path`, which is to replace the one at `real_path`.
+    pub fn create(&self, path: &Path, real_path: &Path) -> io::Result<File> {
+        let replaced = real_path.metadata().ok();
         match self {
             #[cfg(unix)]
             Self::OfInputs(inputs) => {

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 
 use crate::cli::args::{FileChoiceArgs, OutputArgs, ReadingArgs, RunArgs, SchemaArgs, WrapperArgs};
-use crate::cli::destination::OutputPlace;
+use crate::cli::destination::OutputTarget;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::guards::Guard;
 use crate::cli::{files, guards};
@@ -96,8 +96,9 @@ fn with_test_hooks(mut profiler: Profiler) -> Profiler {
 }
 
 impl FileChoiceArgs {
-    /// The files that `--include` and `--exclude` choose, less any earlier results at these `places`.
-    pub fn without_results_at(&self, places: &[OutputPlace]) -> FileChoice {
+    /// The files that `--include` and `--exclude` choose, less any earlier results at these
+    /// `targets`.
+    pub fn without_results_at(&self, targets: &[OutputTarget]) -> FileChoice {
         let mut choice = FileChoice::default();
         for glob in &self.include {
             choice = choice.include(glob.clone());
@@ -105,7 +106,7 @@ impl FileChoiceArgs {
         for glob in &self.exclude {
             choice = choice.exclude(glob.clone());
         }
-        for path in places.iter().filter_map(guards::own_output_at) {
+        for path in targets.iter().filter_map(guards::own_output_at) {
             choice = choice.own_output(path);
         }
         choice
@@ -120,26 +121,27 @@ pub struct OpenedInputs {
 }
 
 impl ReadingArgs {
-    /// The files at `paths`. A search of a folder passes over any earlier result at these `places`.
-    pub fn find(&self, paths: &[PathBuf], places: &[OutputPlace]) -> Result<FileSet> {
+    /// The files at `paths`. A search of a folder passes over any earlier result at these
+    /// `targets`.
+    pub fn find(&self, paths: &[PathBuf], targets: &[OutputTarget]) -> Result<FileSet> {
         // Telling whether a file is an earlier result means reading it, which only a folder needs.
         let has_folder = paths.iter().any(|path| path.is_dir());
-        let choice = self.file_choice.without_results_at(if has_folder { places } else { &[] });
+        let choice = self.file_choice.without_results_at(if has_folder { targets } else { &[] });
         files::find(paths, &choice.framing(self.wrappers.framing))
     }
 
-    /// Finds the `inputs` and loads the schema. It fails if a result at `place` would replace a file
-    /// that it must not.
+    /// Finds the `inputs` and loads the schema. It fails if a result at `target` would replace a
+    /// file that it must not.
     pub fn open(
         &self,
         inputs: &[PathBuf],
-        place: &OutputPlace,
+        target: &OutputTarget,
         output: &OutputArgs,
     ) -> Result<OpenedInputs> {
-        let files = self.find(inputs, std::slice::from_ref(place))?;
+        let files = self.find(inputs, std::slice::from_ref(target))?;
         let schema = self.schema.load(inputs)?;
         let guard = Guard::new(inputs, &[&files], &schema, &self.schema.descriptor_sets, output);
-        guard.allow(place)?;
+        guard.allow(target)?;
         Ok(OpenedInputs { files, schema, guard })
     }
 

@@ -15,7 +15,7 @@ use crate::base::text;
 
 /// The format of an input that is not protobuf, and advice on how to get its messages out.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Foreign {
+pub struct ForeignFormat {
     pub what: String,
     advice: Remark,
 }
@@ -34,7 +34,7 @@ static YAML: LazyLock<Regex> = LazyLock::new(|| {
 
 const GENERAL_ADVICE: &str = "Give a file that holds a serialized message";
 
-impl Foreign {
+impl ForeignFormat {
     fn new(what: impl Into<String>, advice: impl Into<Remark>) -> Self {
         Self { what: what.into(), advice: advice.into() }
     }

@@ -38,7 +38,7 @@ pub fn as_lines<'a>(
         let mut message = vec![0; usize::from_le_bytes(length)];
         packed.read_exact(&mut message)?;
         stored.note_taken(message.len());
-        *line = Notation::plainest(Encoding::Base64).encode_line(&message).into_bytes();
+        *line = Notation::default_for(Encoding::Base64).encode_line(&message).into_bytes();
         line.push(b'\n');
         Ok(true)
     })

@@ -10,11 +10,11 @@ pub mod foreign;
 pub mod framing;
 pub mod kind;
 mod message_list;
-mod neighbours;
 mod omissions;
 mod open;
 mod progress;
 pub mod recording;
+mod sibling_files;
 mod source;
 mod stored;
 pub mod syntax;
@@ -30,11 +30,11 @@ pub use self::facts::{ArchiveFacts, DataFile, FileFacts, FileId, FileNames, WhyU
 pub use self::fn_reader::reader_from_fn;
 pub use self::framing::Framing;
 pub use self::kind::FileKind;
-pub use self::neighbours::{Neighbour, Neighbours};
 pub use self::omissions::{Omissions, UnknownNames};
 pub use self::progress::Progress;
+pub use self::sibling_files::{SiblingFile, SiblingFileLookup};
 pub use self::source::{Chunk, Source};
-pub use self::stored::{Ending, Stored};
+pub use self::stored::{InputEnd, Stored};
 pub use self::wrapper::Wrapper;
 use crate::base::error::Error;
 
@@ -71,7 +71,7 @@ pub struct Provenance {
     /// Whether it lies in a folder or an archive, and so need not be protobuf.
     pub is_member: bool,
     /// Whether it is an empty placeholder that only reports damage to its archive.
-    pub is_fault: bool,
+    pub is_damage_placeholder: bool,
     /// Whether the caller has promised that no other program changes the file.
     pub may_map: bool,
     /// The memory that it takes before it is opened.
@@ -80,7 +80,7 @@ pub struct Provenance {
     /// read before the next one.
     pub preview: Option<Arc<[u8]>>,
     /// Looks up the files beside it, such as a model's data files.
-    pub neighbours: Option<Neighbours>,
+    pub find_sibling: Option<SiblingFileLookup>,
     /// The external data that earlier inputs have counted, and that this one must not count again.
     pub counted_data: Vec<DataFile>,
 }
@@ -135,7 +135,7 @@ impl<'a> Input<'a> {
     pub fn file(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
         let mut input = Self::new(path.display().to_string(), Supplied::File(path.to_owned()));
-        input.provenance.neighbours = Some(neighbours::on_disk(vec![path.to_owned()]));
+        input.provenance.find_sibling = Some(sibling_files::on_disk(vec![path.to_owned()]));
         input
     }
 

@@ -55,7 +55,7 @@ pub struct DecodingFault {
 }
 
 /// How an input ended.
-pub struct Ending {
+pub struct InputEnd {
     pub stored_bytes: u64,
     pub decoding_fault: Option<DecodingFault>,
     /// Whether a large file got longer while it was read. What was appended is not counted.
@@ -141,13 +141,13 @@ impl<'a> Stored<'a> {
             Some(layer) if cause.kind() != io::ErrorKind::OutOfMemory => layer,
             _ => return self.fail(Error::unreadable(&self.name, cause)),
         };
-        let is_cut = cause.kind() == io::ErrorKind::UnexpectedEof;
-        let text = if is_cut {
+        let is_truncated = cause.kind() == io::ErrorKind::UnexpectedEof;
+        let text = if is_truncated {
             format!("the {layer} stream is cut short")
         } else {
             format!("the {layer} stream is corrupt ({cause})")
         };
-        self.decoding_fault.get_or_init(|| DecodingFault { text, hides_the_rest: !is_cut });
+        self.decoding_fault.get_or_init(|| DecodingFault { text, hides_the_rest: !is_truncated });
     }
 
     /// Records the unknown names and the damage that were skipped in JSON or text format.
@@ -166,7 +166,7 @@ impl<'a> Stored<'a> {
     }
 
     /// Says how the input ended. Call it once the walk has taken all that the decoders can give.
-    pub fn finish(self: &Arc<Self>) -> Result<Ending> {
+    pub fn finish(self: &Arc<Self>) -> Result<InputEnd> {
         let unreadable = |cause: io::Error| Error::unreadable(&self.name, cause);
         self.progress.require_not_cancelled()?;
         let decoding_fault = self.decoding_fault.get().cloned();
@@ -188,7 +188,12 @@ impl<'a> Stored<'a> {
         }
         self.check()?;
         let omissions = self.omissions.get().cloned().unwrap_or_default().into();
-        Ok(Ending { stored_bytes: self.taken.load(Relaxed), decoding_fault, has_grown, omissions })
+        Ok(InputEnd {
+            stored_bytes: self.taken.load(Relaxed),
+            decoding_fault,
+            has_grown,
+            omissions,
+        })
     }
 }
 

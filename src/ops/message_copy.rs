@@ -1,7 +1,7 @@
 //! Putting a root message together again from the byte stream, for a rule that needs all of it.
 
 use crate::base::wire::{self, LENGTH, Tag};
-use crate::count::dialect::{self, Metrics};
+use crate::count::dialect::{self, MetricsFormat};
 use crate::count::plan::Paths;
 use crate::count::probe::ByteRole;
 use crate::count::tally::NodeId;
@@ -66,7 +66,7 @@ pub fn put_field(tag: Tag, payload: &[u8], out: &mut Vec<u8>) {
 }
 
 /// How to read the series of the root message at `node`, if it holds metrics.
-pub fn metrics_at(paths: &Paths, node: NodeId) -> Option<&'static Metrics> {
+pub fn metrics_at(paths: &Paths, node: NodeId) -> Option<&'static MetricsFormat> {
     dialect::metrics_of(paths.plan.definitions.name_of(paths[node].message?))
 }
 

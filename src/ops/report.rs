@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::count::dialect::Interest;
+use crate::count::dialect::AlsoTrack;
 use crate::input::Inputs;
 use crate::input::files::FileSet;
 use crate::profile::Profile;
@@ -69,7 +69,7 @@ impl Run<'_> {
         count: usize,
     ) -> Result<(FinishedWalk, Largest)> {
         let mut run = self.clone();
-        run.interest = Some(Interest::Labels);
+        run.also_track = Some(AlsoTrack::Labels);
         run.walk_with_costs(inputs, Largest::new(pattern.clone(), count))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::error::Result;
 use crate::base::remark::Remarks;
-use crate::count::detect::{self, Candidates, Membership, Score};
+use crate::count::detect::{self, Candidates, InputOrigin, Score};
 use crate::input::Input;
 use crate::input::files::FileSet;
 use crate::run::{Profiler, Run};
@@ -71,11 +71,17 @@ impl Run<'_> {
         let candidates = Candidates::Of(self.schema);
         let source = input.open(&self.progress)?;
         let (_, detected) =
-            detect::open(source, self.options.wrappers(), candidates, Membership::Alone)?;
+            detect::open(source, self.options.wrappers(), candidates, InputOrigin::NamedByUser)?;
         let mut types = Vec::new();
         for ranked in detected.rank(candidates) {
-            let Score { fits, distinct, known, against, .. } = ranked.score;
-            let score = TypeScore { fits, fields: distinct, known, against };
+            let Score { fits, recognised_fields, checked_occurrences, mismatches, .. } =
+                ranked.score;
+            let score = TypeScore {
+                fits,
+                fields: recognised_fields,
+                known: checked_occurrences,
+                against: mismatches,
+            };
             types.push(ListedType { name: ranked.root.name().to_string(), score: Some(score) });
         }
         Ok(types)

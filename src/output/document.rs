@@ -13,10 +13,10 @@ pub enum Space {
 
 impl Space {
     /// A screen with no limit on rows, such as a pipe.
-    pub const WHOLE_SCREEN: Self = Self::Screen { rows: None };
+    pub const UNLIMITED: Self = Self::Screen { rows: None };
 
     /// What is left of the space after `taken` rows.
-    pub fn less(self, taken: usize) -> Self {
+    pub fn minus_rows(self, taken: usize) -> Self {
         let Self::Screen { rows: Some(rows) } = self else { return self };
         Self::Screen { rows: Some(rows.saturating_sub(taken)) }
     }
@@ -143,7 +143,7 @@ pub fn grid_columns(figures: &[&str], name: Text) -> Vec<Column> {
 #[derive(Clone, Default)]
 pub struct Text {
     pub spans: Vec<Span>,
-    pub ink: Ink,
+    pub text_style: TextStyle,
     /// How many levels a name is indented in a tree.
     pub level: usize,
 }
@@ -164,7 +164,7 @@ pub enum Span {
 
 /// The colour of a text in a terminal.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Ink {
+pub enum TextStyle {
     #[default]
     Plain,
     Bold,
@@ -208,8 +208,8 @@ impl Text {
         self
     }
 
-    pub fn in_ink(self, ink: Ink) -> Self {
-        Self { ink, ..self }
+    pub fn in_style(self, text_style: TextStyle) -> Self {
+        Self { text_style, ..self }
     }
 
     pub fn at_level(self, level: usize) -> Self {

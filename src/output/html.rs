@@ -11,7 +11,7 @@ use ahash::AHashMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::phrases::{pace, record_of, unit_name};
+use super::phrases::{duration_and_rate, record_of, unit_name};
 use super::rendering::Rendering;
 use super::view::{RankedTree, View, is_repeated_ftrace};
 use crate::base::remark::Remark;
@@ -40,7 +40,7 @@ const SCRIPTS: [&str; 10] = [
 const LISTED_FILES: usize = 100;
 
 /// A tag near the start of every page, by which a file is recognised as this program's output.
-pub const MARK: &str = r#"<meta name="generator" content="protoprofile">"#;
+pub const GENERATOR_MARKER: &str = r#"<meta name="generator" content="protoprofile">"#;
 
 /// A row as a JSON array: the index of its parent, its label, its type, its figures, and 1 if it is
 /// a window of time. `readFigures` in `page/model.js` relies on the order of the figures.
@@ -101,7 +101,7 @@ fn about_report(
         "cost": profile.cost.map(|basis| basis.to_string()),
         "isMixed": profile.is_mixed(),
         "messages": profile.messages(),
-        "pace": pace(profile),
+        "pace": duration_and_rate(profile),
         "inputBytes": profile.input_bytes(),
         "archiveBytes": {"old": null, "new": archive_bytes},
         "notes": Vec::from_iter(profile.remarks.notes().iter().map(|note| rendering.word(note))),
@@ -123,13 +123,13 @@ fn timeline_rows(profile: &Profile, timeline: &Timeline) -> Vec<PageRow<'static>
         let name = window.time().unwrap_or_else(|| window.start.to_string());
         rows.push(row(ROOT, name, window.sizes, true));
         let Some(key) = timeline.second_key else { continue };
-        for (label, sizes) in window.parts() {
+        for (label, sizes) in window.ranked_values() {
             let name = label.map_or_else(|| format!("(no {key})"), ToString::to_string);
             rows.push(row(window_index, name, sizes, false));
         }
     }
-    if timeline.without.bytes > 0 {
-        rows.push(row(ROOT, "(no time)".into(), timeline.without, false));
+    if timeline.outside_windows.bytes > 0 {
+        rows.push(row(ROOT, "(no time)".into(), timeline.outside_windows, false));
     }
     rows
 }

@@ -6,12 +6,12 @@ use std::io::{self, Write};
 use super::document::{Block, Column, ColumnKind, Document, Span, Table, Text};
 use super::rendering::Rendering;
 use crate::base::setting::Setting;
-use crate::base::text::{self, counted, grouped};
+use crate::base::text::{self, counted, with_commas};
 
 /// How every result begins.
 pub const TITLE: &str = "### Size ";
 /// The last line of every result, by which a saved one is recognised. It is hidden when rendered.
-pub const MARK: &str = "<!-- written by protoprofile, which may replace this file -->";
+pub const GENERATOR_MARKER: &str = "<!-- written by protoprofile, which may replace this file -->";
 const MAX_WARNINGS: usize = 10;
 const MAX_WARNING_CHARACTERS: usize = 1_000;
 
@@ -44,7 +44,7 @@ pub fn write(
         let more = counted(warnings.len() - MAX_WARNINGS, "more warning");
         writeln!(out, "\n{more}; {} lists them all.", json_setting(rendering))?;
     }
-    writeln!(out, "\n{MARK}")
+    writeln!(out, "\n{GENERATOR_MARKER}")
 }
 
 fn write_block(block: Block, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
@@ -120,7 +120,7 @@ fn inline(text: &Text) -> String {
             Span::Words(words) => words.replace('~', "\\~"),
             Span::Stressed(words) => format!("**{words}**"),
             Span::Quote(input) => code(input),
-            Span::Count(number) => grouped(*number),
+            Span::Count(number) => with_commas(*number),
             Span::Break => ", ".into(),
         };
     }

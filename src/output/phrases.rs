@@ -18,8 +18,8 @@ pub fn totals(profile: &Profile) -> String {
     if profile.files.len() > 1 {
         totals += &format!(", from {}", counted(profile.files.len(), "file"));
     }
-    if let Some(pace) = pace(profile) {
-        totals += &format!(", {pace}");
+    if let Some(text) = duration_and_rate(profile) {
+        totals += &format!(", {text}");
     }
     if profile.input_bytes() != total {
         totals += &format!(", stored in {}", units::size(profile.input_bytes()));
@@ -38,16 +38,16 @@ pub fn totals(profile: &Profile) -> String {
 
 /// `over 2.05 s at 1.31 MB/s`, for a trace that gives its duration. The rate is that of the time
 /// which the data covers, so a buffer that lost data does not lower it.
-pub fn pace(profile: &Profile) -> Option<String> {
+pub fn duration_and_rate(profile: &Profile) -> Option<String> {
     let trace = profile.trace.as_ref()?;
-    let mut pace = format!("over {}", units::duration(trace.nanos?));
+    let mut text = format!("over {}", units::duration(trace.nanos?));
     if let Some(nanos) = trace.covered_nanos {
         let traces = profile.files.iter().filter(|file| file.recording.is_some());
         let bytes = traces.map(|file| u128::from(file.total_bytes)).sum();
         let bytes_per_second = Units { count: nanos, are_nanos: true }.share_of(bytes);
-        pace += &format!(" at {}/s", units::size(bytes_per_second));
+        text += &format!(" at {}/s", units::size(bytes_per_second));
     }
-    Some(pace)
+    Some(text)
 }
 
 /// What the sizes of a diff are divided by, if anything.

@@ -24,7 +24,7 @@ pub fn is_own_output(mut file: impl Read + Send) -> io::Result<bool> {
     let mut head = Vec::new();
     file.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
     let start = text::decode(&head);
-    let is_own_page = start.starts_with('<') && start.contains(html::MARK);
+    let is_own_page = start.starts_with('<') && start.contains(html::GENERATOR_MARKER);
     if head.starts_with(SAVED_PROFILE_MAGIC) || is_own_page || is_own_json(&start) {
         return Ok(true);
     }
@@ -58,7 +58,8 @@ fn ends_as_own_markdown(file: impl Read) -> io::Result<bool> {
     let mut bytes = Vec::new();
     file.take(MAX_INFLATED_BYTES as u64).read_to_end(&mut bytes)?;
     let whole = text::decode(&bytes);
-    let from_first_marker = whole.trim_end().lines().skip_while(|line| *line != markdown::MARK);
+    let from_first_marker =
+        whole.trim_end().lines().skip_while(|line| *line != markdown::GENERATOR_MARKER);
     Ok(from_first_marker.count() == 1)
 }
 

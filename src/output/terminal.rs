@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::document::{
-    Block, ColumnKind, Document, Ink, Layout, NextStep, Space, Span, Table, Text,
+    Block, ColumnKind, Document, Layout, NextStep, Space, Span, Table, Text, TextStyle,
 };
 use super::rendering::{Rendering, Terminal};
 use super::units;
@@ -75,7 +75,7 @@ pub fn write_fitting<'r>(
     let Terminal { columns, lines, .. } = rendering.terminal;
     // Without a window, or with a number of rows that was asked for, there is nothing to fit.
     let (Some(columns), Some(lines), None) = (columns, lines, rendering.rows) else {
-        return write(build(Space::WHOLE_SCREEN), warnings, rendering, out);
+        return write(build(Space::UNLIMITED), warnings, rendering, out);
     };
     let mut without_color = rendering.clone();
     without_color.terminal.has_color = false;
@@ -108,7 +108,11 @@ pub fn write(
         let is_long = TITLE.len() + subject.len() + summary.len() > MAX_TITLE_BYTES;
         let gap = if is_long { '\n' } else { ' ' };
         let summary = rendering.terminal.wrapped(summary);
-        writeln!(printer.out, "{TITLE}{}:{gap}{summary}\n", printer.paint(Ink::Bold, &subject))?;
+        writeln!(
+            printer.out,
+            "{TITLE}{}:{gap}{summary}\n",
+            printer.paint(TextStyle::Bold, &subject)
+        )?;
         notes.extend(title.damage);
     }
     for (index, block) in document.blocks.into_iter().enumerate() {
@@ -118,11 +122,11 @@ pub fn write(
         printer.block(block)?;
     }
     notes.extend(document.notes);
-    printer.footnotes(Ink::Faint, &notes)?;
+    printer.footnotes(TextStyle::Faint, &notes)?;
     if !rendering.hides_warnings {
         let warnings = fold_warnings(warnings);
         let lines = warnings.iter().map(|warning| format!("Warning: {}", printable(warning)));
-        printer.footnotes(Ink::Plain, &Vec::from_iter(lines))?;
+        printer.footnotes(TextStyle::Plain, &Vec::from_iter(lines))?;
     }
     printer.next_steps(&document.next_steps, rendering)
 }
@@ -146,14 +150,14 @@ struct GridCell {
     text: Box<str>,
     width: u32,
     level: u16,
-    ink: Ink,
+    text_style: TextStyle,
 }
 
 impl GridCell {
     fn new(text: &Text) -> Self {
         let plain = plain_text(text);
         let level = u16::try_from(text.level).unwrap_or(u16::MAX);
-        Self { width: plain.width() as u32, text: plain.into(), level, ink: text.ink }
+        Self { width: plain.width() as u32, text: plain.into(), level, text_style: text.text_style }
     }
 }
 
@@ -163,24 +167,28 @@ struct Printer<'o> {
 }
 
 impl Printer<'_> {
-    fn paint<'t>(&self, ink: Ink, text: &'t str) -> Cow<'t, str> {
+    fn paint<'t>(&self, text_style: TextStyle, text: &'t str) -> Cow<'t, str> {
         if !self.terminal.has_color || text.is_empty() {
             return text.into();
         }
-        let style = match ink {
-            Ink::Plain => Style::new(),
-            Ink::Bold => Style::new().bold(),
-            Ink::Faint => Style::new().dimmed(),
-            Ink::Red => AnsiColor::Red.on_default(),
-            Ink::Green => AnsiColor::Green.on_default(),
-            Ink::Yellow => AnsiColor::Yellow.on_default(),
-            Ink::Blue => AnsiColor::Blue.on_default(),
+        let style = match text_style {
+            TextStyle::Plain => Style::new(),
+            TextStyle::Bold => Style::new().bold(),
+            TextStyle::Faint => Style::new().dimmed(),
+            TextStyle::Red => AnsiColor::Red.on_default(),
+            TextStyle::Green => AnsiColor::Green.on_default(),
+            TextStyle::Yellow => AnsiColor::Yellow.on_default(),
+            TextStyle::Blue => AnsiColor::Blue.on_default(),
         };
         format!("{style}{text}{style:#}").into()
     }
 
     fn line(&mut self, text: &Text) -> io::Result<()> {
-        writeln!(self.out, "{}", self.paint(text.ink, &self.terminal.wrapped(&plain_text(text))))
+        writeln!(
+            self.out,
+            "{}",
+            self.paint(text.text_style, &self.terminal.wrapped(&plain_text(text)))
+        )
     }
 
     fn block(&mut self, block: Block) -> io::Result<()> {
@@ -205,7 +213,8 @@ impl Printer<'_> {
     fn grid(&mut self, table: Table, window_width: Option<usize>) -> io::Result<()> {
         // Each column of figures is as wide as its widest cell, and the names get what is left.
         let mut widths = vec![0; table.columns.len() - 1];
-        let headings = table.columns.into_iter().map(|column| column.heading.in_ink(Ink::Faint));
+        let headings =
+            table.columns.into_iter().map(|column| column.heading.in_style(TextStyle::Faint));
         let mut rows = Vec::new();
         for row in [Vec::from_iter(headings)].into_iter().chain(table.rows) {
             let row = Vec::from_iter(row.iter().map(GridCell::new));
@@ -221,12 +230,12 @@ impl Printer<'_> {
         for row in rows {
             for (width, cell) in widths.iter().zip(&row) {
                 let padding = " ".repeat(width - cell.width as usize);
-                write!(self.out, "{padding}{} ", self.paint(cell.ink, &cell.text))?;
+                write!(self.out, "{padding}{} ", self.paint(cell.text_style, &cell.text))?;
             }
             let name = &row[widths.len()];
             let indent = (2 * usize::from(name.level)).min(room - MIN_NAME_WIDTH / 2);
             let short = shortened(&name.text, room - indent);
-            let painted = self.paint(name.ink, &short);
+            let painted = self.paint(name.text_style, &short);
             writeln!(self.out, " {}{painted}", " ".repeat(indent))?;
         }
         Ok(())
@@ -253,7 +262,7 @@ impl Printer<'_> {
                         used_width += gap.len();
                     }
                     let lines = indented.wrapped(line).replace('\n', &margin);
-                    write!(self.out, "{}", self.paint(cell.ink, &lines))?;
+                    write!(self.out, "{}", self.paint(cell.text_style, &lines))?;
                     used_width += line.width();
                 }
             }
@@ -262,12 +271,12 @@ impl Printer<'_> {
         Ok(())
     }
 
-    fn footnotes(&mut self, ink: Ink, lines: &[String]) -> io::Result<()> {
+    fn footnotes(&mut self, text_style: TextStyle, lines: &[String]) -> io::Result<()> {
         if !lines.is_empty() {
             writeln!(self.out)?;
         }
         for line in lines {
-            writeln!(self.out, "{}", self.paint(ink, &self.terminal.wrapped(line)))?;
+            writeln!(self.out, "{}", self.paint(text_style, &self.terminal.wrapped(line)))?;
         }
         Ok(())
     }
@@ -279,11 +288,11 @@ impl Printer<'_> {
             sentences.push(printable(&format!("{lead} with {}", rendering.word(settings))));
         }
         let (Some(best), Some(rerun)) = (steps.first(), &rendering.rerun) else {
-            return self.footnotes(Ink::Faint, &sentences);
+            return self.footnotes(TextStyle::Faint, &sentences);
         };
         sentences.remove(0);
         sentences.push(printable(&format!("{}:", best.lead)));
-        self.footnotes(Ink::Faint, &sentences)?;
+        self.footnotes(TextStyle::Faint, &sentences)?;
         let command = format!("{rerun} {}", rendering.word(&best.settings));
         writeln!(self.out, "  {}", printable(&command))
     }
@@ -351,7 +360,7 @@ mod tests {
     #[test]
     fn rows_give_way_to_notes_that_wrap() {
         let window = Terminal { has_color: true, columns: Some(20), lines: Some(12) };
-        let shown = written(&words("fourteen chars").in_ink(Ink::Red), window);
+        let shown = written(&words("fourteen chars").in_style(TextStyle::Red), window);
         assert_eq!(shown.matches("\x1b[31mfourteen chars").count(), 5);
     }
 }

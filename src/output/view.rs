@@ -8,9 +8,9 @@ use std::collections::BinaryHeap;
 
 use super::rendering::{DEFAULT_ROWS, Rendering};
 use crate::base::path::{self, Label};
-use crate::base::placeholder::SPLIT_FURTHER_IN;
+use crate::base::placeholder::FTRACE_PACKET;
 use crate::ops::diff::{Change, Changes};
-use crate::profile::{Numbered, PathData, PathTree, Profile, ROOT, Relation, RowId, values};
+use crate::profile::{MatchRelation, Numbered, PathData, PathTree, Profile, ROOT, RowId, values};
 
 /// By default, a tree that is longer than this has its small rows closed.
 const COMFORTABLE_LINES: usize = 60;
@@ -43,7 +43,7 @@ pub fn rows_per_level(rendering: &Rendering, are_windows: bool) -> usize {
 }
 
 fn is_ftrace(label: &Label) -> bool {
-    label.text() == SPLIT_FURTHER_IN
+    label.text() == FTRACE_PACKET
 }
 
 /// Whether `row` is a `["(ftrace)"]` beneath another. A packet of ftrace events has that value for
@@ -118,7 +118,7 @@ impl Line {
 /// A tree, with the relation of each row to the focus pattern.
 struct FocusedTree<'t, W> {
     weighed: &'t W,
-    relations: Vec<Relation>,
+    relations: Vec<MatchRelation>,
     /// People get fewer rows by default than programs, no unchanged ones, and no repeated
     /// `["(ftrace)"]`.
     is_for_people: bool,
@@ -168,7 +168,7 @@ impl<'t, W: RankedTree> FocusedTree<'t, W> {
     fn children(&self, row: RowId) -> impl Iterator<Item = RowId> {
         let is_wanted = |&child: &RowId| {
             let is_hidden = self.is_for_people && self.weighed.importance(child).is_none();
-            self.relations[child] != Relation::Apart && !is_hidden
+            self.relations[child] != MatchRelation::Apart && !is_hidden
         };
         self.weighed.tree().children(row).filter(is_wanted)
     }
@@ -305,7 +305,7 @@ impl View {
                 return !rest.is_empty();
             }
             if are_windows(focused.weighed, &shown) {
-                shown.sort_by_key(|&row| values::place_in_time(&tree[row].label));
+                shown.sort_by_key(|&row| values::window_sort_key(&tree[row].label));
             }
             if !rest.is_empty() {
                 pending.push(Line::Rest { rows: rest, level });

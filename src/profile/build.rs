@@ -50,13 +50,15 @@ impl<'p> NamedTally<'p> {
         profile.remarks.damage_count = findings.damage_count;
         for damage in &findings.damage {
             // If the damaged message has no row, use its nearest ancestor that has one.
-            let holder =
-                paths.tally.upwards(damage.holder).find_map(|node| node_rows.get(node.index()));
+            let message_row = paths
+                .tally
+                .upwards(damage.message_node)
+                .find_map(|node| node_rows.get(node.index()));
             profile.remarks.damage.push(Damage {
-                input: findings.inputs[damage.place.input].path.clone(),
-                offset: damage.place.offset,
+                input: findings.inputs[damage.position.input].path.clone(),
+                offset: damage.position.offset,
                 line: damage.line,
-                path: profile.rows.path_of(holder.unwrap_or(ROOT)),
+                path: profile.rows.path_of(message_row.unwrap_or(ROOT)),
                 reason: damage.reason.clone(),
             });
         }

@@ -1,10 +1,11 @@
-//! From the cost of each node, in units of `1 / COST_SCALE` bytes, to whole bytes for each row.
+//! From the compressed size of each node, in units of `1 / FRACTIONS_PER_BYTE` bytes, to whole
+//! bytes for each row.
 
 use std::cmp::Reverse;
 
 use super::tree::RowMap;
 use super::{ROOT, Row, RowId};
-use crate::count::cost::COST_SCALE;
+use crate::count::cost::FRACTIONS_PER_BYTE;
 use crate::count::tally::{Extra, NodeId, Step, Tally};
 
 /// Sets the compressed bytes of `rows`. Each row must come after its parent, and siblings must be
@@ -17,7 +18,7 @@ pub fn apportion(rows: &mut [Row], tally: &Tally, node_rows: &RowMap) {
         // The sum saturates, since a model may state any length for its external data.
         costs[rows[id].parent] = costs[rows[id].parent].saturating_add(costs[id]);
     }
-    rows[ROOT].compressed_bytes = costs[ROOT] / COST_SCALE;
+    rows[ROOT].compressed_bytes = costs[ROOT] / FRACTIONS_PER_BYTE;
 
     // Each parent shares its bytes out among its children and itself. Its children are the `count`
     // rows from `first` on.
@@ -52,7 +53,7 @@ fn own_costs(row_count: usize, tally: &Tally, node_rows: &RowMap) -> Vec<u64> {
             let damaged = tally.find(parent, &Step::Extra(Extra::Damaged));
             damaged.and_then(row_of).unwrap_or(charged_rows[parent.index()])
         });
-        costs[row] = costs[row].saturating_add(tally.cost_of(id));
+        costs[row] = costs[row].saturating_add(tally.charged_to(id));
         charged_rows.push(row);
     }
     costs
@@ -60,10 +61,10 @@ fn own_costs(row_count: usize, tally: &Tally, node_rows: &RowMap) -> Vec<u64> {
 
 /// Rounds `shares` to bytes that add up to `total`. Those with the largest remainders round up.
 fn round_to_bytes(shares: &[u64], total: u64) -> Vec<u64> {
-    let mut bytes = Vec::from_iter(shares.iter().map(|share| share / COST_SCALE));
+    let mut bytes = Vec::from_iter(shares.iter().map(|share| share / FRACTIONS_PER_BYTE));
     let missing = total.saturating_sub(bytes.iter().sum());
     let mut by_remainder = Vec::from_iter(0..shares.len());
-    by_remainder.sort_by_key(|&index| Reverse(shares[index] % COST_SCALE));
+    by_remainder.sort_by_key(|&index| Reverse(shares[index] % FRACTIONS_PER_BYTE));
     for index in by_remainder.into_iter().take(missing as usize) {
         bytes[index] += 1;
     }

@@ -5,7 +5,7 @@
 //! arm, so a new kind must take a side.
 
 use super::row_kind::{RowKind, ValueKind};
-use super::unseen::{self, Reason, Unseen, UnseenPlace};
+use super::unseen::{self, Reason, RowOrFile, Unseen};
 use super::{Content, Origin, Profile, ROOT, RowId, Sizes, TypeKind, doubtful_percent, reach};
 use crate::base::path::{self, Label};
 use crate::base::pattern::{MatchProgress, Pattern};
@@ -111,7 +111,7 @@ impl Profile {
 
 impl Search<'_> {
     fn unseen_row(&self, id: RowId, reason: Reason) -> Unseen {
-        Unseen { place: UnseenPlace::Row(id), reason, sizes: self.profile.rows[id].sizes() }
+        Unseen { found_in: RowOrFile::Row(id), reason, sizes: self.profile.rows[id].sizes() }
     }
 
     /// The coverage of the pattern for the root message. Damage at the top level is unseen, since
@@ -267,8 +267,9 @@ impl Search<'_> {
         let pattern = self.target.pattern;
         let rows = &self.profile.rows;
         let mut externals = dialect::ALL.iter().flat_map(|dialect| &dialect.external);
-        let holder = &*rows[rows[id].parent].type_name;
-        let Some(external) = externals.find(|external| external.holder == holder) else {
+        let parent_type = &*rows[rows[id].parent].type_name;
+        let Some(external) = externals.find(|external| external.referring_type == parent_type)
+        else {
             return false;
         };
         let is_sought = |name: &&str| {
@@ -343,7 +344,7 @@ impl Search<'_> {
         };
         if self.is_file_or_type(id) {
             here.has_doubtful_type = self.has_doubtful_type(id);
-        } else if let Some((progress, reason)) = self.other_reading(id, parent.possible) {
+        } else if let Some((progress, reason)) = self.uncertain_progress(id, parent.possible) {
             let possible = here.possible.union(progress);
             if possible != here.possible {
                 here.possible = possible;
@@ -366,10 +367,14 @@ impl Search<'_> {
         Some(declared.number)
     }
 
-    /// A row's label may not be the whole truth: a value may be cut, lost or lumped with others,
-    /// and a field of a JSON report has no number. This gives the progress that the row could then
-    /// have, and the reason.
-    fn other_reading(&self, id: RowId, from: MatchProgress) -> Option<(MatchProgress, Reason)> {
+    /// A row's label may not be the whole truth: a value may be shortened, lost or lumped with
+    /// others, and a field of a JSON report has no number. This gives the progress that the row
+    /// could then have, and the reason.
+    fn uncertain_progress(
+        &self,
+        id: RowId,
+        from: MatchProgress,
+    ) -> Option<(MatchProgress, Reason)> {
         let pattern = self.target.pattern;
         let row = &self.profile.rows[id];
         let value = match &row.label {
@@ -382,15 +387,16 @@ impl Search<'_> {
         let any_value = pattern.step_any_value(from);
         let may_be_group = || self.profile.may_be_group(id, self.target.plan);
         let may_hide_values = || self.profile.may_hide_values(id, self.target.plan);
-        let reading = match ValueKind::of(value) {
-            ValueKind::Whole | ValueKind::Cut | ValueKind::Overflow if may_hide_values() => {
+        let uncertain = match ValueKind::of(value) {
+            ValueKind::Whole | ValueKind::Shortened | ValueKind::Overflow if may_hide_values() => {
                 Some((any_value, Reason::OneOfSeveral))
             }
             ValueKind::Whole | ValueKind::Absent => None,
-            // A list such as `ipc,toplevel` may hold any name once it is cut or lumped with others.
-            ValueKind::Cut if may_be_group() => Some((any_value, Reason::CutValue)),
+            // A list such as `ipc,toplevel` may hold any name once it is shortened or lumped with
+            // others.
+            ValueKind::Shortened if may_be_group() => Some((any_value, Reason::ShortenedValue)),
             ValueKind::Overflow if may_be_group() => Some((any_value, Reason::FullSplit)),
-            ValueKind::Cut => Some((pattern.step_any_regex(from), Reason::CutValue)),
+            ValueKind::Shortened => Some((pattern.step_any_regex(from), Reason::ShortenedValue)),
             ValueKind::Overflow => Some((self.step_overflow(id, from), Reason::FullSplit)),
             ValueKind::NoState => Some((any_value, Reason::NoState)),
             ValueKind::NotGiven => Some((any_value, Reason::ValueNotGiven)),
@@ -399,13 +405,17 @@ impl Search<'_> {
         // is given first, since a user may choose to accept damage.
         let first_damage = self.damaged.partition_point(|&damage| damage < id);
         if self.damaged.get(first_damage).is_some_and(|&damage| damage < row.end) {
-            return Some((any_value, reading.map_or(Reason::Damaged, |(_, reason)| reason)));
+            return Some((any_value, uncertain.map_or(Reason::Damaged, |(_, reason)| reason)));
         }
-        reading.or_else(|| self.reading_as_member(id, from))
+        uncertain.or_else(|| self.progress_by_listed_name(id, from))
     }
 
     /// The progress of a group such as `ipc,toplevel`, if the pattern names one of its members.
-    fn reading_as_member(&self, id: RowId, from: MatchProgress) -> Option<(MatchProgress, Reason)> {
+    fn progress_by_listed_name(
+        &self,
+        id: RowId,
+        from: MatchProgress,
+    ) -> Option<(MatchProgress, Reason)> {
         let pattern = self.target.pattern;
         let group = &self.profile.rows[id].label;
         if !group.text().contains(',') || !self.profile.may_be_group(id, self.target.plan) {
@@ -495,7 +505,7 @@ impl Search<'_> {
             let Some(unseen) = unseen::without_row_in(file) else { continue };
             let mut progress = pattern.start();
             if self.profile.options.is_by_file() {
-                let name = Label::Value(path::capped_value(&file.names.name));
+                let name = Label::Value(path::shortened_value(&file.names.name));
                 progress = pattern.step(progress, &name, None);
             }
             if pattern.matches(progress) || pattern.can_go_deeper(progress) {

@@ -6,7 +6,7 @@ use ahash::{AHashMap, AHashSet};
 
 use super::{Content, PathData, PathKind, PathTree, Profile, ROOT, RowId, TraceSummary};
 use crate::base::path::{self, Label, NOT_PROTOBUF};
-use crate::count::tally::{Figures, Histogram};
+use crate::count::tally::{Histogram, SizeStatistics};
 use crate::input::FileFacts;
 
 /// The rows of each file of a profile that is split by file. A file's row lies at the top level, or
@@ -20,8 +20,8 @@ impl FileRows<'_> {
     /// Among the rows with the name of `file`, the one with its root type, or else the first.
     fn row_of(&self, file: &FileFacts) -> Option<RowId> {
         let rows = &self.profile.rows;
-        // A row's label is cut if the name is very long.
-        let candidates = self.by_name.get(&*path::capped_value(&file.names.name))?;
+        // A row's label is shortened if the name is very long.
+        let candidates = self.by_name.get(&*path::shortened_value(&file.names.name))?;
         let has_type = |row: &RowId| file.root.as_deref() == Some(&*rows[*row].type_name);
         candidates.iter().copied().find(has_type).or(candidates.first().copied())
     }
@@ -96,7 +96,8 @@ impl Profile {
             }
         }
         let count = self.rows[ROOT].count;
-        self.rows[ROOT].payloads = Histogram::from_figures(Figures { count, ..Figures::default() });
+        self.rows[ROOT].payloads =
+            Histogram::from_figures(SizeStatistics { count, ..SizeStatistics::default() });
         // This also removes the rows that are now empty.
         self.rows.arrange_by_size();
         Arc::make_mut(&mut self.files).retain(is_kept);

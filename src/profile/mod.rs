@@ -42,7 +42,7 @@ pub use self::row::{Content, GUESSED_MESSAGE, Origin, PathData, PathKind, Row, S
 pub use self::table::PathSizes;
 pub use self::top::TopRow;
 pub use self::traces::TraceSummary;
-pub use self::tree::{Numbered, PathTree, ROOT, Relation, RowId, TreeRow};
+pub use self::tree::{MatchRelation, Numbered, PathTree, ROOT, RowId, TreeRow};
 pub use self::units::{Units, is_second};
 use crate::base::remark::{Damage, Remarks};
 use crate::count::cost::{Cost, CostBasis};

@@ -175,7 +175,7 @@ fn fields(plan: &Plan, pattern: &Pattern, position: MessagePosition) -> Vec<(Lab
     }
     children.extend(unknown_fields(pattern, Some(message)));
     children.push((Label::Field(path::DAMAGED.into()), Position::Leaf));
-    if plan.options.external && plan.externals.external_of(Some(position.id)).is_some() {
+    if plan.options.external && plan.reference_finder.external_of(Some(position.id)).is_some() {
         children.push((Label::Field(path::EXTERNAL.into()), Position::Leaf));
     }
     children

@@ -14,7 +14,7 @@ use crate::base::setting::Setting;
 use crate::base::wire::{self, Tag};
 use crate::count::plan::{Action, Leaf, MAX_GUESS_LEVELS, Paths};
 use crate::count::tally::{
-    Cause, Cut, DamagedPlace, Extra, NodeId, Place, Step, Unreadable, Votes,
+    DamageCause, DamageSite, Extra, InputPosition, NodeId, Step, Truncation, Unreadable, Votes,
 };
 use crate::schema::{Definitions, MessageId};
 
@@ -45,8 +45,8 @@ pub fn resolve(paths: &mut Paths) -> Resolved {
     refute_deep_guesses(paths, &resolved);
     // Refuting a guess changes what lies beneath it, so every node is resolved again.
     resolved.contents.clear();
-    for cut in std::mem::take(&mut paths.tally.findings.cuts) {
-        resolved.count_cut(paths, cut);
+    for truncation in std::mem::take(&mut paths.tally.findings.truncations) {
+        resolved.count_truncation(paths, truncation);
     }
     resolved.resolve_new_nodes(paths);
     resolved
@@ -207,8 +207,8 @@ impl Resolved {
     /// Counts the messages that were open when an input ended, and the damage after them. A
     /// truncated occurrence does not vote on a guess. It counts as a message if its path was
     /// decided to be one or has no other occurrence, and as damage otherwise.
-    fn count_cut(&mut self, paths: &mut Paths, cut: Cut) {
-        let Cut { input, part, messages, mut tail, decoding_fault } = cut;
+    fn count_truncation(&mut self, paths: &mut Paths, truncation: Truncation) {
+        let Truncation { input, part, messages, mut tail, decoding_fault } = truncation;
         self.resolve_new_nodes(paths);
         let is_entered = |node: &NodeId| {
             self.contents[node.index()].is_some_and(|node| node.content == Content::Fields)
@@ -216,13 +216,13 @@ impl Resolved {
         // These are the nodes of the open messages, outermost first, up to one that is not entered.
         let nodes: Vec<_> =
             messages.iter().map_while(|message| message.node.filter(is_entered)).collect();
-        // The next message is a leaf after all, and a cut leaf is damage from its header on.
+        // The next message is a leaf after all, and a truncated leaf is damage from its header on.
         if let Some(leaf) = messages.get(nodes.len()) {
             let arrived = leaf.payload;
             let cause = if leaf.tag.starts_group() {
-                Cause::CutElsewhere
+                DamageCause::TruncatedElsewhere
             } else {
-                Cause::CutField { tag: leaf.tag, declared: leaf.declared, arrived }
+                DamageCause::TruncatedField { tag: leaf.tag, declared: leaf.declared, arrived }
             };
             tail = Unreadable { offset: leaf.offset, bytes: leaf.header + arrived, cause };
         }
@@ -233,20 +233,22 @@ impl Resolved {
             paths.tally.count_child_headers(node, message.child_headers + inner_header, 1);
             inner_header = message.header;
         }
-        let holder = nodes.last().copied().unwrap_or(part);
+        let message_node = nodes.last().copied().unwrap_or(part);
         if tail.bytes > 0 {
             let step = Step::Extra(Extra::Damaged);
-            let damaged =
-                paths.tally.find(holder, &step).unwrap_or_else(|| paths.add(holder, step));
+            let damaged = paths
+                .tally
+                .find(message_node, &step)
+                .unwrap_or_else(|| paths.add(message_node, step));
             paths.tally.count(damaged, 0, tail.bytes, 1);
         }
-        let place = Place { input, offset: tail.offset };
+        let position = InputPosition { input, offset: tail.offset };
         let reason = match decoding_fault {
             Some(fault) => format!("{fault}: {}", tail.cause.explain()),
             None => tail.cause.explain(),
         };
         paths.tally.findings.damage_count += 1;
-        let damage = DamagedPlace { place, line: None, holder, bytes: tail.bytes, reason };
+        let damage = DamageSite { position, line: None, message_node, bytes: tail.bytes, reason };
         paths.tally.findings.list_damage(damage);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Content, Origin, Row, TypeKind};
 use crate::base::path::{self, Label};
-use crate::base::placeholder::{BAD_TIME, NO_STATE, PROCESS_OF_THREAD, SEVERAL, SPLIT_FURTHER_IN};
+use crate::base::placeholder::{BAD_TIME, FTRACE_PACKET, NO_STATE, PROCESS_OF_THREAD, SEVERAL};
 use crate::count::dialect;
 use crate::count::plan::{ANY, NO_MATCH, OTHER, UNSET};
 use crate::count::tally::Extra;
@@ -60,10 +60,10 @@ impl RowKind {
 
     fn of_bytes(field: &Field) -> Self {
         let is_item = field.owner.ends_with(".MessageSetItem");
-        let mut wrappers = dialect::ALL.iter().flat_map(|dialect| &dialect.unwrapping);
+        let mut wrappers = dialect::ALL.iter().flat_map(|dialect| &dialect.compressed_packets);
         if &*field.owner == ANY || is_item {
             Self::UnopenedAny
-        } else if wrappers.any(|unwrapping| unwrapping.is_compressed(field)) {
+        } else if wrappers.any(|compressed_packets| compressed_packets.is_compressed(field)) {
             Self::Compressed
         } else {
             Self::Scalar
@@ -78,7 +78,7 @@ pub enum ValueKind {
     /// The messages have no such key.
     Absent,
     /// The value was too long, so only its start and a hash are kept.
-    Cut,
+    Shortened,
     /// The values that came after the split was full.
     Overflow,
     /// The value was in the state of a trace's sequence, which is lost.
@@ -90,12 +90,12 @@ pub enum ValueKind {
 impl ValueKind {
     pub fn of(value: &str) -> Self {
         match value {
-            UNSET | NO_MATCH | SPLIT_FURTHER_IN | SEVERAL => Self::Absent,
+            UNSET | NO_MATCH | FTRACE_PACKET | SEVERAL => Self::Absent,
             OTHER => Self::Overflow,
             NO_STATE => Self::NoState,
             BAD_TIME => Self::NotGiven,
             _ if value.starts_with(PROCESS_OF_THREAD) => Self::NotGiven,
-            _ if path::is_cut(value) => Self::Cut,
+            _ if path::is_shortened(value) => Self::Shortened,
             _ => Self::Whole,
         }
     }

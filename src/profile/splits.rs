@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{NamedTally, RowId};
-use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN};
+use crate::base::placeholder::{FTRACE_PACKET, SEVERAL};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::count::plan::{NO_MATCH, RequestedKey, SplitKind, UNSET};
@@ -65,7 +65,7 @@ fn mostly_unset(
     let mut skip_until_row = 0;
     for &id in values {
         let row = &named.profile.rows[id];
-        let is_split_further_in = row.has_value(SPLIT_FURTHER_IN) || row.has_value(SEVERAL);
+        let is_split_further_in = row.has_value(FTRACE_PACKET) || row.has_value(SEVERAL);
         if id >= skip_until_row && row.is_value() && !is_split_further_in {
             counted.push(row);
             skip_until_row = row.end;

@@ -5,10 +5,10 @@
 
 use ahash::AHashMap;
 
-use super::values::{is_no_value, place_in_time};
+use super::values::{is_no_value, window_sort_key};
 use super::{Profile, ROOT, Row, Sizes};
 use crate::base::path::Label;
-use crate::base::placeholder::SPLIT_FURTHER_IN;
+use crate::base::placeholder::FTRACE_PACKET;
 use crate::count::plan::{FILE_KEY, is_timeline};
 
 /// An ftrace event lies this many segments beneath its packet, in `ftrace_events.event`.
@@ -21,7 +21,7 @@ pub struct Timeline<'p> {
     /// They come in order of time. Those that are no time, such as `(bad time)`, come last.
     pub windows: Vec<Window<'p>>,
     /// The bytes that lie in no window.
-    pub without: Sizes,
+    pub outside_windows: Sizes,
 }
 
 pub struct Window<'p> {
@@ -47,15 +47,15 @@ impl Window<'_> {
 
     /// The values, largest first. The bytes that lie in no value are ranked among them, with the
     /// label `None`, if they are over a tenth of the window.
-    pub fn parts(&self) -> Vec<(Option<&Label>, Sizes)> {
+    pub fn ranked_values(&self) -> Vec<(Option<&Label>, Sizes)> {
         let mut parts = Vec::new();
-        let mut without = self.sizes;
+        let mut outside_windows = self.sizes;
         for &(label, sizes) in &self.values {
             parts.push((Some(label), sizes));
-            without.subtract_bytes(sizes);
+            outside_windows.subtract_bytes(sizes);
         }
-        if without.bytes > self.sizes.bytes / 10 {
-            parts.push((None, without));
+        if outside_windows.bytes > self.sizes.bytes / 10 {
+            parts.push((None, outside_windows));
         }
         parts.sort_by_key(|(_, sizes)| sizes.largest_first());
         parts
@@ -99,23 +99,23 @@ impl Profile {
             }
         }
 
-        let mut without = self.rows[ROOT].sizes();
+        let mut outside_windows = self.rows[ROOT].sizes();
         let mut windows = Vec::new();
         for (start, sizes) in window_sizes {
-            without.subtract_bytes(sizes);
+            outside_windows.subtract_bytes(sizes);
             let mut values = Vec::from_iter(value_sizes.remove(start).unwrap_or_default());
             values.sort_by_key(|&(label, sizes)| (sizes.largest_first(), label));
             windows.push(Window { start, sizes, values });
         }
-        windows.sort_by_cached_key(|window| (place_in_time(window.start), window.start));
-        Some(Timeline { time_key, second_key, windows, without })
+        windows.sort_by_cached_key(|window| (window_sort_key(window.start), window.start));
+        Some(Timeline { time_key, second_key, windows, outside_windows })
     }
 
     pub(crate) fn events_past_depth(&self) -> Option<EventsPastDepth> {
         let depth = self.options.depth?;
         let mut past = EventsPastDepth { bytes: 0, needed_depth: depth };
         for id in self.rows.ids() {
-            if !self.rows[id].has_value(SPLIT_FURTHER_IN) || !self.is_window(id) {
+            if !self.rows[id].has_value(FTRACE_PACKET) || !self.is_window(id) {
                 continue;
             }
             let segments = self.rows.depth_of(id);

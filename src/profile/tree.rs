@@ -90,7 +90,7 @@ impl RowMap {
 
 /// Where a row lies relative to the matches of a pattern.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Relation {
+pub enum MatchRelation {
     /// No match lies at, above or beneath it.
     Apart,
     /// A match lies beneath it.
@@ -101,7 +101,7 @@ pub enum Relation {
     Within,
 }
 
-impl Relation {
+impl MatchRelation {
     pub fn is_covered(self) -> bool {
         matches!(self, Self::Outermost | Self::Within)
     }
@@ -252,26 +252,26 @@ pub trait Numbered {
 impl<T: Numbered> PathTree<T> {
     /// The relation of each row to `pattern`, by row id. Without a pattern, all rows are `Within`.
     /// With one, the root is always `Above`.
-    pub fn relations(&self, pattern: Option<&Pattern>) -> Vec<Relation> {
-        let Some(pattern) = pattern else { return vec![Relation::Within; self.len()] };
+    pub fn relations(&self, pattern: Option<&Pattern>) -> Vec<MatchRelation> {
+        let Some(pattern) = pattern else { return vec![MatchRelation::Within; self.len()] };
         let mut progress = vec![pattern.start()];
-        let mut relations = vec![Relation::Above];
+        let mut relations = vec![MatchRelation::Above];
         for id in self.ids() {
             let row = &self[id];
             progress.push(pattern.step(progress[row.parent], &row.label, row.field_number()));
             let relation = if relations[row.parent].is_covered() {
-                Relation::Within
+                MatchRelation::Within
             } else if pattern.matches(progress[id]) {
-                Relation::Outermost
+                MatchRelation::Outermost
             } else {
-                Relation::Apart
+                MatchRelation::Apart
             };
             relations.push(relation);
         }
         for id in self.ids().rev() {
             let parent = self[id].parent;
-            if relations[id] != Relation::Apart && relations[parent] == Relation::Apart {
-                relations[parent] = Relation::Above;
+            if relations[id] != MatchRelation::Apart && relations[parent] == MatchRelation::Apart {
+                relations[parent] = MatchRelation::Above;
             }
         }
         relations
@@ -283,6 +283,6 @@ impl<T: Numbered> PathTree<T> {
             return vec![ROOT];
         }
         let relations = self.relations(Some(pattern));
-        self.ids().filter(|&id| relations[id] == Relation::Outermost).collect()
+        self.ids().filter(|&id| relations[id] == MatchRelation::Outermost).collect()
     }
 }

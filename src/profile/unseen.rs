@@ -10,13 +10,13 @@ use crate::input::{FileFacts, FileNames};
 
 #[derive(Debug, Clone)]
 pub struct Unseen {
-    pub place: UnseenPlace,
+    pub found_in: RowOrFile,
     pub reason: Reason,
     pub sizes: Sizes,
 }
 
 #[derive(Debug, Clone)]
-pub enum UnseenPlace {
+pub enum RowOrFile {
     Row(RowId),
     /// The name of an input, or of a model's data file.
     File(String),
@@ -35,7 +35,7 @@ pub enum Reason {
     RefutedGuess,
     NoNumbers,
     FullSplit,
-    CutValue,
+    ShortenedValue,
     NoState,
     ValueNotGiven,
     /// The value of the row `group` is a list such as `ipc,toplevel`, and the pattern names only
@@ -95,7 +95,7 @@ impl Reason {
             Self::FullSplit => {
                 "came after its split was full; split by a key with fewer values, as with Type.field~REGEX"
             }
-            Self::CutValue => {
+            Self::ShortenedValue => {
                 let text =
                     format!("was cut to {MAX_VALUE_BYTES} bytes; use the key Type.field~REGEX");
                 return text.into();
@@ -159,13 +159,13 @@ impl Unseen {
         Severity { is_unbounded: !self.reason.has_bound(), bytes: self.sizes.bytes }
     }
 
-    /// A sentence with the path or file, its size, the problem and the remedy. If `self.place` is a
-    /// row, `profile` is the profile that has that row.
+    /// A sentence with the path or file, its size, the problem and the remedy. If `self.found_in`
+    /// is a row, `profile` is the profile that has that row.
     pub fn describe(&self, profile: Option<&Profile>) -> Remark {
-        let place = match (&self.place, profile) {
-            (UnseenPlace::Row(id), Some(profile)) => profile.rows.path_of(*id),
-            (UnseenPlace::Row(_), None) => "a field".into(),
-            (UnseenPlace::File(name), _) => name.clone(),
+        let place = match (&self.found_in, profile) {
+            (RowOrFile::Row(id), Some(profile)) => profile.rows.path_of(*id),
+            (RowOrFile::Row(_), None) => "a field".into(),
+            (RowOrFile::File(name), _) => name.clone(),
         };
         let size = match self.reason {
             Reason::LfsPointer | Reason::MissingData => String::new(),
@@ -176,8 +176,8 @@ impl Unseen {
 
     /// Like `describe`, but begins with the input's `name`, unless the sentence already has it.
     pub fn describe_in(&self, name: &str, profile: Option<&Profile>) -> Remark {
-        match &self.place {
-            UnseenPlace::File(file) if name.ends_with(file) => self.describe(profile),
+        match &self.found_in {
+            RowOrFile::File(file) if name.ends_with(file) => self.describe(profile),
             _ => remark![format!("in {name}, "), self.describe(profile)],
         }
     }
@@ -191,7 +191,7 @@ impl Unseen {
         }
         let bytes = file.input_bytes;
         let sizes = Sizes { count: 1, bytes, compressed_bytes: bytes, largest_payload: bytes };
-        Self { place: UnseenPlace::File(name.clone()), reason, sizes }
+        Self { found_in: RowOrFile::File(name.clone()), reason, sizes }
     }
 }
 
@@ -201,9 +201,9 @@ pub fn missing_from(file: &FileFacts) -> Option<Unseen> {
         return Some(Unseen::whole_file(file, Reason::LfsPointer));
     }
     let data = file.data_files.iter().find(|data| data.is_missing)?;
-    let place = UnseenPlace::File(data.name.clone());
+    let found_in = RowOrFile::File(data.name.clone());
     let sizes = Sizes { bytes: data.input_bytes, ..Sizes::default() };
-    Some(Unseen { place, reason: Reason::MissingData, sizes })
+    Some(Unseen { found_in, reason: Reason::MissingData, sizes })
 }
 
 /// The content of `file` that may be protobuf but has no row, missing content included. Returns
@@ -232,7 +232,7 @@ pub fn skipped_in(file: &FileFacts) -> Option<Unseen> {
     let reason =
         if bytes == file.damaged_text_bytes { Reason::Damaged } else { Reason::UnknownNames };
     let sizes = Sizes { count: 1, bytes, compressed_bytes: bytes, largest_payload: bytes };
-    Some(Unseen { place: UnseenPlace::File(file.names.name.clone()), reason, sizes })
+    Some(Unseen { found_in: RowOrFile::File(file.names.name.clone()), reason, sizes })
 }
 
 fn is_named_as_protobuf(names: &FileNames) -> bool {

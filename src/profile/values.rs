@@ -7,7 +7,7 @@ use ahash::{AHashMap, AHashSet};
 use super::{Profile, ROOT, Row, RowId, Sizes};
 use crate::base::path::{Label, NOT_PROTOBUF};
 use crate::base::pattern::Pattern;
-use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN, UNSET};
+use crate::base::placeholder::{FTRACE_PACKET, SEVERAL, UNSET};
 use crate::count::dialect;
 use crate::count::plan::{FILE_KEY, is_timeline, split_key_and_regex};
 
@@ -16,7 +16,7 @@ pub struct ValueTable<'p> {
     /// They come largest first.
     pub values: Vec<RankedValue<'p>>,
     /// The bytes that lie in no value. Their count is 0.
-    pub without: Sizes,
+    pub outside_values: Sizes,
     pub rows: ValueRows,
 }
 
@@ -66,11 +66,11 @@ pub struct RankedValue<'p> {
 
 /// Whether a row of a split holds the messages that have no one value of its key.
 pub fn is_no_value(row: &Row) -> bool {
-    [UNSET, SPLIT_FURTHER_IN, SEVERAL].iter().any(|value| row.has_value(value))
+    [UNSET, FTRACE_PACKET, SEVERAL].iter().any(|value| row.has_value(value))
 }
 
 /// The start of the window `label` in milliseconds, to sort by. A label that is no time comes last.
-pub fn place_in_time(label: &Label) -> i64 {
+pub fn window_sort_key(label: &Label) -> i64 {
     label.text().parse::<f64>().map_or(i64::MAX, |seconds| (seconds * 1000.0).round() as i64)
 }
 
@@ -111,7 +111,7 @@ impl Profile {
         let relations = self.rows.relations(focus);
         let whole =
             focus.map_or(self.rows[ROOT].sizes(), |focus| self.rows.sum(&self.rows.matches(focus)));
-        let mut without = Sizes { count: 0, ..whole };
+        let mut outside_values = Sizes { count: 0, ..whole };
         let mut subtracted_until = ROOT;
         let mut values = AHashMap::new();
         let mut rows = ValueRows::default();
@@ -139,12 +139,12 @@ impl Profile {
             }
             // A value that lies in another has been subtracted with that one.
             if id >= subtracted_until {
-                without.subtract_bytes(row.sizes());
+                outside_values.subtract_bytes(row.sizes());
                 subtracted_until = row.end;
             }
         }
         let mut values = Vec::from_iter(values.into_values());
         values.sort_by_key(|value| (value.sizes.largest_first(), value.label));
-        ValueTable { key, values, without, rows }
+        ValueTable { key, values, outside_values, rows }
     }
 }

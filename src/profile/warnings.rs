@@ -7,7 +7,7 @@ use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::path::{Label, NOT_PROTOBUF};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
-use crate::base::text::{counted, grouped, quote};
+use crate::base::text::{counted, quote, with_commas};
 use crate::count::plan::{FILE_KEY, OTHER, Paths};
 use crate::count::tally::Findings;
 use crate::input::{ArchiveFacts, UnknownNames};
@@ -44,7 +44,7 @@ fn unknown_names(profile: &Profile) -> Option<Remark> {
     let files = Vec::from_iter(profile.files.iter().filter(|file| file.unknown_names.bytes() > 0));
     let mut place = files.first()?.path.clone();
     if files.len() > 1 {
-        place += &format!(" and {} more", grouped(files.len() as u64 - 1));
+        place += &format!(" and {} more", with_commas(files.len() as u64 - 1));
     }
     let mut names = UnknownNames::default();
     for file in files {
@@ -79,7 +79,7 @@ fn wrappers(findings: &Findings) -> Vec<Remark> {
         let path = &findings.inputs[first].path;
         match count - 1 {
             0 => format!("{path}: found {wrappers}").into(),
-            more => format!("{path} and {} more: found {wrappers}", grouped(more)).into(),
+            more => format!("{path} and {} more: found {wrappers}", with_commas(more)).into(),
         }
     });
     notes.collect()
@@ -90,16 +90,16 @@ fn opaque_wrappers(named: &NamedTally) -> Option<Remark> {
     let plan = named.paths.plan;
     let mut dialects =
         named.paths.tally.parts().filter_map(|(id, _)| plan.dialect_of(named.paths[id].message));
-    let unwrapping = dialects.find_map(|dialect| dialect.unwrapping.as_ref())?;
+    let compressed_packets = dialects.find_map(|dialect| dialect.compressed_packets.as_ref())?;
     let is_compressed =
-        |row: &Row| row.field().is_some_and(|field| unwrapping.is_compressed(field));
+        |row: &Row| row.field().is_some_and(|field| compressed_packets.is_compressed(field));
     let opaque: u64 = named.profile.rows.outermost(is_compressed).map(|row| row.count).sum();
     if opaque == 0 {
         return None;
     }
     let warning = format!(
         "{} stayed opaque: corrupt, inside another one, or over {} MiB when inflated",
-        counted(opaque, unwrapping.noun),
+        counted(opaque, compressed_packets.noun),
         MAX_INFLATED_BYTES >> 20,
     );
     Some(warning.into())
@@ -123,7 +123,7 @@ fn full_splits(named: &NamedTally) -> Option<Remark> {
     };
     let rest = format!(
         " met more than {} values at {}{elsewhere}; later ones are counted as {}",
-        grouped(most as u64),
+        with_commas(most as u64),
         if path.is_empty() { "the root" } else { &path },
         Label::Value(OTHER.into()),
     );
@@ -137,7 +137,7 @@ fn other_files(profile: &Profile) -> Option<Remark> {
     if count == 0 {
         return None;
     }
-    let all = grouped(profile.files.len() as u64);
+    let all = with_commas(profile.files.len() as u64);
     let note = format!("{NOT_PROTOBUF} holds {} of {all}; ", counted(count, "file"));
     Some(remark![note, Setting::SplitBy.with(FILE_KEY), " names them"])
 }

@@ -31,10 +31,10 @@ impl Run<'_> {
         }
         let profile = self.name_paths(walk.tally.clone(), &walk, add_findings)?;
         let FinishedWalk { mut plan, mut tally, .. } = walk;
-        if plan.options.expand && !plan.guesses {
+        if plan.options.expand && !plan.guesses_unknown_fields {
             // This walk has not looked into unknown fields. Each is marked as a refuted guess, so
             // that it stays opaque when merged with a walk that has. `vote` ignores other nodes.
-            plan.guesses = true;
+            plan.guesses_unknown_fields = true;
             let mut paths = Paths::new(&plan, tally);
             for id in paths.tally.ids() {
                 paths.vote(id, Votes::REFUTED);
@@ -74,8 +74,8 @@ impl Run<'_> {
 /// input is protobuf at all, so it is reported as not recognised rather than as corrupt.
 fn require_recognised(named: &NamedTally, unrecognised: &[String]) -> Result<()> {
     let findings = &named.paths.tally.findings;
-    for listed in findings.damage.chunk_by(|one, next| one.place.input == next.place.input) {
-        let input = &findings.inputs[listed[0].place.input];
+    for listed in findings.damage.chunk_by(|one, next| one.position.input == next.position.input) {
+        let input = &findings.inputs[listed[0].position.input];
         // The list of damage is capped. With a single input, the rows give the full amount.
         let unreadable: u64 = if findings.inputs.len() == 1 {
             named.profile.rows.outermost(|row| row.is_extra(DAMAGED)).map(|row| row.bytes).sum()

@@ -9,7 +9,7 @@ use super::Run;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::locking::lock;
 use crate::count::detect::{
-    self, Candidates, Doubt, Membership, Reading, RecordTypes, SkippedFile, TypeChoice,
+    self, Candidates, Doubt, InputOrigin, Reading, RecordTypes, SkippedFile, TypeChoice,
 };
 use crate::count::dialect::Dialect;
 use crate::count::plan::Plan;
@@ -185,21 +185,21 @@ impl<'r, 's> InputOpener<'r, 's> {
         facts.is_lfs_pointer = source.peek(LFS_POINTER_MAGIC.len()) == LFS_POINTER_MAGIC;
         let pinned = self.pinned_type(&facts.names)?;
         let candidates = self.candidates(&pinned)?;
-        let membership = self.membership(&facts.names, &provenance);
+        let origin = self.origin(&facts.names, &provenance);
         if self.is_known_to_be_other(&mut source, &facts, &provenance, candidates)? {
             return Ok(Some(self.not_protobuf(source, facts, provenance, candidates)));
         }
         let (mut opened, reading) = match member_again {
             // Finding that a member is not protobuf may use up its start, so it is opened again.
             Some(member) => {
-                let Some(found) = self.open_member(source, candidates, membership)? else {
+                let Some(found) = self.open_member(source, candidates, origin)? else {
                     let source = member.open(progress)?;
                     return Ok(Some(self.not_protobuf(source, facts, provenance, candidates)));
                 };
                 found
             }
             // This is an input that was given by itself, or a member that can be read only once.
-            None => detect::open(source, self.run.options.wrappers(), candidates, membership)?,
+            None => detect::open(source, self.run.options.wrappers(), candidates, origin)?,
         };
         // A saved profile may have been hidden by a wrapper.
         if reading.is_saved_profile() {
@@ -259,13 +259,13 @@ impl<'r, 's> InputOpener<'r, 's> {
         Ok((choice, Some(types.into())))
     }
 
-    fn membership(&self, names: &FileNames, provenance: &Provenance) -> Membership {
+    fn origin(&self, names: &FileNames, provenance: &Provenance) -> InputOrigin {
         if !provenance.is_member {
-            return Membership::Alone;
+            return InputOrigin::NamedByUser;
         }
         match &self.run.stored_types {
-            Some(stored) if stored.others.contains(&names.name) => Membership::OtherMember,
-            _ => Membership::Member,
+            Some(stored) if stored.others.contains(&names.name) => InputOrigin::NonProtobufMember,
+            _ => InputOrigin::Member,
         }
     }
 
@@ -275,7 +275,8 @@ impl<'r, 's> InputOpener<'r, 's> {
         Box::new(move || {
             let source = again.open(&Progress::default()).ok()?;
             let (opened, _) =
-                detect::open(source, wrappers, Candidates::Only(&root), Membership::Alone).ok()?;
+                detect::open(source, wrappers, Candidates::Only(&root), InputOrigin::NamedByUser)
+                    .ok()?;
             Some(opened.source)
         })
     }
@@ -292,13 +293,15 @@ impl<'r, 's> InputOpener<'r, 's> {
         // empty input that stands for a fault in an archive.
         let is_hidden =
             facts.names.name.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
-        if provenance.is_fault || (provenance.is_member && is_hidden && source.peek(1).is_empty()) {
+        if provenance.is_damage_placeholder
+            || (provenance.is_member && is_hidden && source.peek(1).is_empty())
+        {
             return Ok(true);
         }
         // A large member of a tar can be read only once, so it is judged by a copy of its start.
         let Some(preview) = &provenance.preview else { return Ok(false) };
         let preview = Input::bytes(preview).open(&Progress::default())?;
-        match self.open_member(preview, candidates, self.membership(&facts.names, provenance)) {
+        match self.open_member(preview, candidates, self.origin(&facts.names, provenance)) {
             // The preview may cut a text off anywhere, so a syntax error in it proves nothing.
             Err(error) if error.kind() == ErrorKind::Syntax => Ok(false),
             opened => Ok(opened?.is_none()),
@@ -310,10 +313,10 @@ impl<'r, 's> InputOpener<'r, 's> {
         &self,
         source: Source<'a>,
         candidates: Candidates,
-        membership: Membership,
+        origin: InputOrigin,
     ) -> Result<Option<(Opened<'a>, Reading)>> {
         let (mut opened, reading) =
-            match detect::open(source, self.run.options.wrappers(), candidates, membership) {
+            match detect::open(source, self.run.options.wrappers(), candidates, origin) {
                 Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
                 other => other?,
             };

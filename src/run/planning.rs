@@ -30,22 +30,23 @@ impl Run<'_> {
         // A bytes field or an `Any` may hold a type from outside the root's own format.
         for root in &mut known {
             if !self.options.bytes_as.is_empty() || &**root.name() == ANY {
-                *root = self.schema.widened(root.clone());
+                *root = self.schema.with_all_builtins(root.clone());
             }
         }
         // `bytes_as` may name a built-in type that the user's files lack, so its schema is needed
         // too. A name that is no type is ignored here, since `Plan::new` reports it.
         let inner_names = self.options.bytes_as.iter().filter_map(|spec| spec.split_once('='));
-        let inner = inner_names.filter_map(|(_, name)| self.schema.builtin_beside_own(name.trim()));
+        let inner = inner_names
+            .filter_map(|(_, name)| self.schema.builtin_unless_user_defined(name.trim()));
         let needed = Vec::from_iter(known.iter().cloned().chain(inner));
         let definitions = if detects {
             let extended = dialect::roots().filter(|root| root.is_extended_by_users);
             let extended = Vec::from_iter(extended.map(|root| root.name));
-            self.schema.for_several(&needed, Some(&extended))
+            self.schema.definitions_for_roots(&needed, Some(&extended))
         } else if known.is_empty() {
             Arc::default()
         } else {
-            self.schema.for_several(&needed, None)
+            self.schema.definitions_for_roots(&needed, None)
         };
         let mut roots =
             Vec::from_iter(known.iter().filter_map(|root| definitions.message_named(root.name())));

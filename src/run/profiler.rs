@@ -168,7 +168,7 @@ impl<'s> Profiler<'s> {
     ) -> Result<Profile> {
         let mut run = self.start();
         run.keeps_counts = true;
-        run.guesses = false;
+        run.guesses_unknown_fields = false;
         run.options.threads = 1;
         let inputs = Box::new([input].into_iter());
         let (walk, _) = run.walk_with_costs(inputs, Visitor::new(visitor))?;

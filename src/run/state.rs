@@ -7,7 +7,7 @@ use super::pinned_types::PinnedTypes;
 use super::stored_types::StoredTypes;
 use crate::base::error::{Error, Result};
 use crate::base::name_glob::NameGlob;
-use crate::count::dialect::Interest;
+use crate::count::dialect::AlsoTrack;
 use crate::count::plan::SoughtValues;
 use crate::count::walk::{MAX_BATCH_BYTES, Vectors};
 use crate::input::Progress;
@@ -25,11 +25,11 @@ pub struct Run<'s> {
     pub(super) batch_bytes: usize,
     pub(super) vectors: Vectors,
     /// Whether unknown fields are tried as messages, where the options allow that.
-    pub guesses: bool,
+    pub guesses_unknown_fields: bool,
     /// Whether its profile keeps a copy of the counts, without which it cannot be saved or merged.
     pub keeps_counts: bool,
     /// What the dialect's tracker must also find for the operation, besides the keys of the splits.
-    pub interest: Option<Interest>,
+    pub also_track: Option<AlsoTrack>,
     /// A full split counts later values together as `(other)`. This says whether a large value
     /// among those gets a row too. That row and `(other)` then show no fields.
     pub shows_overflow_values: bool,
@@ -52,9 +52,9 @@ impl<'s> Run<'s> {
             progress,
             batch_bytes: MAX_BATCH_BYTES,
             vectors: Vectors::best(),
-            guesses: true,
+            guesses_unknown_fields: true,
             keeps_counts: false,
-            interest: None,
+            also_track: None,
             shows_overflow_values: true,
             may_omit_window_fields: false,
             sought_values: None,
@@ -82,7 +82,7 @@ impl<'s> Run<'s> {
     }
 
     pub fn without_guesses(&self) -> Self {
-        Self { guesses: false, ..self.clone() }
+        Self { guesses_unknown_fields: false, ..self.clone() }
     }
 
     pub fn within_threads(mut self, most: usize) -> Self {

@@ -12,7 +12,7 @@ use crate::input::files::FileSet;
 use crate::input::{Encoding, FileKind, Input};
 use crate::profile::Profile;
 use crate::schema::Root;
-use crate::store::{Method, report, type_or_raw};
+use crate::store::{MeasurementMethod, report, type_or_raw};
 
 impl Run<'_> {
     /// Whether `input` is a JSON report.
@@ -42,7 +42,7 @@ impl Run<'_> {
             given.extend(pinned.type_names.iter().filter_map(|name| self.schema.root(name).ok()));
         }
         given.iter().any(|root| 2 * known_to(root) > keys.len())
-            || self.schema.own_types().iter().any(|root| known_to(root) == keys.len())
+            || self.schema.user_roots().iter().any(|root| known_to(root) == keys.len())
     }
 
     /// Reads `files` if they are a single JSON report. Returns `None` if they have no report, and
@@ -61,7 +61,7 @@ impl Run<'_> {
         if !profile.is_mixed() && profile.total_bytes() > 0 {
             roots.push(profile.root_type());
         }
-        self.require_fit(&Method::of(&profile), &roots, None)
+        self.require_fit(&MeasurementMethod::of(&profile), &roots, None)
             .map_err(|error| error.within(path))?;
         Ok(Some(profile))
     }
@@ -82,7 +82,8 @@ impl Run<'_> {
         }
         let findings = &walk.tally.findings;
         let has_external_data = findings.external.references > 0;
-        let method = Method::new(walk.plan.options.clone(), has_external_data, findings.cost);
+        let method =
+            MeasurementMethod::new(walk.plan.options.clone(), has_external_data, findings.cost);
         let with_messages = findings.inputs.iter().filter(|file| file.messages > 0);
         let roots = Vec::from_iter(with_messages.map(|file| file.root.as_deref()));
         self.require_fit(&method, &roots, Some(&walk.plan))
@@ -92,7 +93,7 @@ impl Run<'_> {
     /// Names in `by` and `bytes_as` are sought in the result's `plan`, or else in the run's schema.
     fn require_fit(
         &self,
-        stored: &Method,
+        stored: &MeasurementMethod,
         roots: &[Option<&str>],
         plan: Option<&Plan>,
     ) -> Result<()> {
@@ -110,7 +111,7 @@ impl Run<'_> {
             asked_paths = self.resolved(&given, root, plan).unwrap_or(given);
             asked_paths.depth = stored.options.depth;
         }
-        let asked = Method {
+        let asked = MeasurementMethod {
             options: asked_paths,
             external: self.options.external,
             cost: self.options.cost.or(stored.cost),

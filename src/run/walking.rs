@@ -141,13 +141,13 @@ impl Run<'_> {
         let (_, most_left) = inputs.size_hint();
         let are_several = first.len() > 1 || most_left != Some(0);
         let mut plan = opener.plan(are_several)?;
-        plan.guesses &= self.guesses;
+        plan.guesses_unknown_fields &= self.guesses_unknown_fields;
         // One of several inputs may be a saved profile, and a merge needs every field's counts.
         plan.may_omit_window_fields =
             self.may_omit_window_fields && !are_several && plan.keys_end_at_windows();
         plan.sought_values.clone_from(&self.sought_values);
-        if let Some(interest) = self.interest {
-            plan.track_also(interest);
+        if let Some(also_track) = self.also_track {
+            plan.track_also(also_track);
         }
         let mut threads = self.options.thread_count();
         if !are_several {

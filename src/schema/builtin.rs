@@ -80,7 +80,7 @@ impl Builtin {
 
     /// The only built-in schema that can define `full_name`. Later ranks are tried first, since the
     /// prefixes of `OTLP_PROFILES` begin with that of `OTLP`.
-    pub fn home_of(full_name: &str) -> Option<&'static Self> {
+    pub fn defining(full_name: &str) -> Option<&'static Self> {
         RANKS.into_iter().rev().flatten().copied().find(|builtin| builtin.may_define(full_name))
     }
 
@@ -132,7 +132,7 @@ mod tests {
             if path.extension().is_some_and(|ending| ending == "binpb") {
                 let encoded = std::fs::read(&path).unwrap().leak();
                 let mut plainly = Definitions::default();
-                plainly.link([SetToLink::Own(encoded)]);
+                plainly.link([SetToLink::User(encoded)]);
                 let mut listed = Definitions::default();
                 listed.link([SetToLink::BuiltIn(list_types(encoded).leak())]);
                 assert_eq!(described(&listed), described(&plainly), "{path:?}");

@@ -34,7 +34,7 @@ pub struct Definitions {
 #[derive(Debug, Clone)]
 pub(super) enum MessageSlot {
     /// A message of the user's, or a built-in message that has been changed, as by an extension.
-    Own(Box<Message>),
+    User(Box<Message>),
     /// The message is just as a built-in schema has it. It is linked when it is first used.
     BuiltIn { listed: &'static BuiltInType, linked: OnceLock<Box<Message>> },
 }
@@ -74,7 +74,7 @@ impl Definitions {
             Some(TypeId::Enum(_)) => None,
             None => {
                 let message = Message { full_name: full_name.clone(), ..Message::default() };
-                Some(self.add_message(MessageSlot::Own(message.into())))
+                Some(self.add_message(MessageSlot::User(message.into())))
             }
         }
     }
@@ -82,10 +82,10 @@ impl Definitions {
     /// A message to change. A built-in one is linked first, and no longer counts as built in.
     pub(super) fn message_mut(&mut self, id: MessageId) -> &mut Message {
         if self.is_built_in(id) {
-            self.messages[id.index()] = MessageSlot::Own(self[id].clone().into());
+            self.messages[id.index()] = MessageSlot::User(self[id].clone().into());
         }
         match &mut self.messages[id.index()] {
-            MessageSlot::Own(message) => message,
+            MessageSlot::User(message) => message,
             MessageSlot::BuiltIn { .. } => unreachable!("it has just been replaced"),
         }
     }
@@ -100,7 +100,7 @@ impl Definitions {
     /// A message's full name. Unlike `self[id]` this links nothing, so it is cheap for all types.
     pub fn name_of(&self, id: MessageId) -> &str {
         match &self.messages[id.index()] {
-            MessageSlot::Own(message) => &message.full_name,
+            MessageSlot::User(message) => &message.full_name,
             MessageSlot::BuiltIn { listed, .. } => &listed.full_name,
         }
     }
@@ -108,7 +108,7 @@ impl Definitions {
     /// The role of a message. This links nothing either.
     pub fn role_of(&self, id: MessageId) -> Role {
         match &self.messages[id.index()] {
-            MessageSlot::Own(message) => message.role,
+            MessageSlot::User(message) => message.role,
             MessageSlot::BuiltIn { listed, .. } if listed.kind == BuiltInKind::MapEntry => {
                 Role::MapEntry
             }

@@ -127,14 +127,14 @@ impl<'a> Descriptor<'a> {
 
 /// The descriptor of a file or a message, read once to see which of its repeated fields occur. Most
 /// have only one kind, so the searches for the others are skipped.
-pub struct DescriptorParts<'a> {
+pub struct ScannedDescriptor<'a> {
     pub whole: Descriptor<'a>,
     pub name: &'a [u8],
     /// A bit for each field number that occurs.
     numbers: u64,
 }
 
-impl<'a> DescriptorParts<'a> {
+impl<'a> ScannedDescriptor<'a> {
     pub fn of(whole: Descriptor<'a>) -> Self {
         let mut parts = Self { whole, name: &[], numbers: 0 };
         for field in wire::fields(whole.0).quickly() {
@@ -164,7 +164,7 @@ impl<'a> DescriptorParts<'a> {
     }
 
     /// The numbers that a message reserves, or sets aside for extensions.
-    pub fn withheld_numbers(&self) -> impl Iterator<Item = Range<i32>> {
+    pub fn reserved_ranges(&self) -> impl Iterator<Item = Range<i32>> {
         let ranges = self.list(message::RESERVED_RANGE).chain(self.list(message::EXTENSION_RANGE));
         ranges.filter_map(|bounds| Some(bounds.integer(range::START)?..bounds.integer(range::END)?))
     }

@@ -1,7 +1,7 @@
 //! Listing the types of a built-in descriptor set, without their fields. A run uses a few dozen of
 //! the thousands of built-in messages, so each gets its fields only when it is first used.
 
-use super::descriptor::{Descriptor, DescriptorParts, NAME, file, message, message_options, set};
+use super::descriptor::{Descriptor, NAME, ScannedDescriptor, file, message, message_options, set};
 use super::syntax::Syntax;
 
 #[derive(Debug)]
@@ -52,15 +52,15 @@ fn list_message(
     descriptor: Descriptor<'static>,
     types: &mut Vec<BuiltInType>,
 ) {
-    let parts = DescriptorParts::of(descriptor);
-    let full_name = [scope, text(parts.name)].join(".");
-    let is_map_entry = parts.has_option(message_options::IS_MAP_ENTRY);
+    let scanned = ScannedDescriptor::of(descriptor);
+    let full_name = [scope, text(scanned.name)].join(".");
+    let is_map_entry = scanned.has_option(message_options::IS_MAP_ENTRY);
     let kind = if is_map_entry { BuiltInKind::MapEntry } else { BuiltInKind::Message };
     types.push(BuiltInType { kind, full_name: full_name.clone(), file, descriptor });
-    for enumeration in parts.list(message::ENUM) {
+    for enumeration in scanned.list(message::ENUM) {
         types.push(listed_enum(file, &full_name, enumeration));
     }
-    for nested in parts.list(message::NESTED) {
+    for nested in scanned.list(message::NESTED) {
         list_message(file, &full_name, nested, types);
     }
 }

@@ -27,7 +27,7 @@ pub struct Message {
     /// The fields, in order of number. Extensions are among them.
     pub fields: Vec<Arc<Field>>,
     /// Numbers that are reserved, or set aside for extensions.
-    pub withheld: Vec<Range<i32>>,
+    pub reserved_ranges: Vec<Range<i32>>,
     /// The `reserved` names of removed fields, which old input in text format may still use.
     pub reserved_names: Vec<Box<str>>,
     pub role: Role,

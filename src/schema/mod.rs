@@ -1,8 +1,7 @@
 //! Loading and merging schemas, and the tables that the walk reads.
 //!
 //! A `Schema` keeps the user's files as encoded descriptor sets. It links them on first use, in two
-//! ways: by themselves (`own`), and together with all the built-in schemas (`everything`).
-//! Throughout this folder, "own" means the user's, as opposed to built in.
+//! ways: by themselves (`user_types`), and together with all the built-in schemas (`everything`).
 
 pub(crate) mod builtin;
 mod definitions;
@@ -54,14 +53,14 @@ pub struct Schema {
     files_read: Vec<PathBuf>,
     /// The default root type, if the schema was made from a prost-reflect `MessageDescriptor`.
     pub(crate) root_type: Option<String>,
-    own: OnceLock<OwnTypes>,
+    user_types: OnceLock<UserTypes>,
     /// Every built-in schema, extended by the user's files.
     everything: OnceLock<Arc<Definitions>>,
 }
 
 /// The user's files, followed by the well-known types.
 #[derive(Debug)]
-struct OwnTypes {
+struct UserTypes {
     definitions: Arc<Definitions>,
     /// The types that the user's files define.
     messages: Vec<MessageId>,
@@ -77,7 +76,7 @@ pub(crate) struct Root {
 impl Root {
     /// The built-in type that has this full name.
     pub fn builtin(full_name: &str) -> Option<Self> {
-        let definitions = Builtin::home_of(full_name)?.definitions().clone();
+        let definitions = Builtin::defining(full_name)?.definitions().clone();
         Some(Self { message: definitions.message_named(full_name)?, definitions })
     }
 
@@ -143,7 +142,7 @@ impl Schema {
 
     pub(crate) fn add(&mut self, set: Vec<u8>) {
         self.sets.push(set);
-        self.own.take();
+        self.user_types.take();
         self.everything.take();
     }
 
@@ -152,7 +151,7 @@ impl Schema {
         Self { sets: self.sets.clone(), ..Self::default() }
     }
 
-    pub(crate) fn has_own_files(&self) -> bool {
+    pub(crate) fn has_user_files(&self) -> bool {
         !self.sets.is_empty()
     }
 
@@ -168,7 +167,7 @@ impl Schema {
     /// The user's types that the `indexes` of a Confluent header may mean. `[1, 0]` is the first
     /// message nested in the second message of a file. The header does not say which file, so every
     /// file that no other file imports is tried.
-    pub(crate) fn own_types_at(&self, indexes: &[u64]) -> Vec<Root> {
+    pub(crate) fn user_roots_at(&self, indexes: &[u64]) -> Vec<Root> {
         let files = || self.own_sets().flat_map(|encoded| Descriptor(encoded).all(set::FILE));
         let imported: AHashSet<_> =
             files().flat_map(|proto| proto.all(file::IMPORT)).map(|import| import.0).collect();
@@ -176,7 +175,7 @@ impl Schema {
         for proto in files() {
             if !imported.contains(proto.text(NAME))
                 && let Some(name) = full_name_at(proto, indexes)
-                && let Some(id) = self.own().definitions.message_named(&name)
+                && let Some(id) = self.user_types().definitions.message_named(&name)
             {
                 ids.push(id);
             }
@@ -186,30 +185,30 @@ impl Schema {
         }
         ids.sort();
         ids.dedup();
-        roots(&self.own().definitions, ids.into_iter())
+        roots(&self.user_types().definitions, ids.into_iter())
     }
 
     fn own_sets(&self) -> impl Iterator<Item = &[u8]> {
         self.sets.iter().map(Vec::as_slice)
     }
 
-    fn own_and_well_known(&self) -> Vec<SetToLink<'_>> {
-        let mut sets = Vec::from_iter(self.own_sets().map(SetToLink::Own));
+    fn user_and_well_known_sets(&self) -> Vec<SetToLink<'_>> {
+        let mut sets = Vec::from_iter(self.own_sets().map(SetToLink::User));
         sets.push(builtin::WELL_KNOWN.set());
         sets
     }
 
-    fn own(&self) -> &OwnTypes {
-        self.own.get_or_init(|| {
+    fn user_types(&self) -> &UserTypes {
+        self.user_types.get_or_init(|| {
             let mut definitions = Definitions::default();
-            let counts = definitions.link(self.own_and_well_known());
+            let counts = definitions.link(self.user_and_well_known_sets());
             let definitions = Arc::new(definitions);
             // Ids follow the order of definition, so the user's types are the first.
             let count = counts[..self.sets.len()].last().copied().unwrap_or(0);
             let mut messages = Vec::from_iter(definitions.message_ids().take(count));
             // The linker adds the item of a MessageSet, which no file defines.
             messages.retain(|&id| !matches!(definitions.role_of(id), Role::ItemOf(_)));
-            OwnTypes { definitions, messages }
+            UserTypes { definitions, messages }
         })
     }
 
@@ -222,7 +221,7 @@ impl Schema {
             for (rank, schemas) in builtin::RANKS.iter().enumerate() {
                 sets.extend(schemas.iter().map(|schema| schema.set()));
                 if rank == 0 {
-                    sets.extend(self.own_sets().map(SetToLink::Own));
+                    sets.extend(self.own_sets().map(SetToLink::User));
                 }
                 last_set_of_each_rank.push(sets.len() - 1);
             }
@@ -235,30 +234,30 @@ impl Schema {
 
     /// The built-in type called `name`, but only if the user has given files and those have no type
     /// of that name.
-    pub(crate) fn builtin_beside_own(&self, name: &str) -> Option<Root> {
-        if !self.has_own_files() {
+    pub(crate) fn builtin_unless_user_defined(&self, name: &str) -> Option<Root> {
+        if !self.has_user_files() {
             return None;
         }
-        let own = &self.own().definitions;
-        match own.find(name, own.message_ids()) {
+        let user_types = &self.user_types().definitions;
+        match user_types.find(name, user_types.message_ids()) {
             Ok(None) => self.root(name).ok(),
             Ok(Some(_)) | Err(_) => None,
         }
     }
 
     /// The types of the user's files, map entries aside.
-    pub(crate) fn own_types(&self) -> Vec<Root> {
-        if !self.has_own_files() {
+    pub(crate) fn user_roots(&self) -> Vec<Root> {
+        if !self.has_user_files() {
             return Vec::new();
         }
-        let own = self.own();
-        roots(&own.definitions, own.messages.iter().copied())
+        let user_types = self.user_types();
+        roots(&user_types.definitions, user_types.messages.iter().copied())
     }
 
     /// The types that a user would choose among: their own, or else the built-in ones.
     pub(crate) fn listed_types(&self) -> Vec<Root> {
-        if self.has_own_files() {
-            return self.own_types();
+        if self.has_user_files() {
+            return self.user_roots();
         }
         roots(self.everything(), self.everything().message_ids())
     }
@@ -270,10 +269,12 @@ impl Schema {
             Ok(Root { definitions: definitions.clone(), message })
         };
         let full_name = name.trim_start_matches('.');
-        if self.has_own_files() {
-            let own = self.own();
-            if let Some(message) = own.definitions.find(name, own.messages.iter().copied())? {
-                return root(&own.definitions, message);
+        if self.has_user_files() {
+            let user_types = self.user_types();
+            if let Some(message) =
+                user_types.definitions.find(name, user_types.messages.iter().copied())?
+            {
+                return root(&user_types.definitions, message);
             }
         } else if let Some(builtin) = Root::builtin(full_name) {
             return Ok(builtin);
@@ -281,9 +282,9 @@ impl Schema {
         let all = self.everything();
         match all.find(name, all.message_ids())? {
             Some(message) => root(all, message),
-            None if self.has_own_files() && Builtin::home_of(full_name).is_none() => {
-                let own = self.own();
-                Err(own.definitions.no_such_type(name, own.messages.iter().copied()))
+            None if self.has_user_files() && Builtin::defining(full_name).is_none() => {
+                let user_types = self.user_types();
+                Err(user_types.definitions.no_such_type(name, user_types.messages.iter().copied()))
             }
             None => Err(all.no_such_type(name, all.message_ids())),
         }
@@ -294,7 +295,7 @@ impl Schema {
     /// `extended` is `None` if the run has no other roots. If more may yet be detected, it lists
     /// the full names of the built-in roots that are detected even when the user has given files,
     /// such as Perfetto's `Trace`.
-    pub(crate) fn for_several(
+    pub(crate) fn definitions_for_roots(
         &self,
         named: &[Root],
         extended: Option<&[&str]>,
@@ -305,15 +306,15 @@ impl Schema {
         {
             return first.definitions.clone();
         }
-        if !self.has_own_files() {
+        if !self.has_user_files() {
             return self.everything().clone();
         }
         // The user's files come first. A built-in schema is added only for a root that they lack.
         let extended = extended.unwrap_or_default().iter().copied();
-        let mut sets = self.own_and_well_known();
+        let mut sets = self.user_and_well_known_sets();
         for name in named.iter().map(|root| &**root.name()).chain(extended) {
-            if self.own().definitions.message_named(name).is_none()
-                && let Some(builtin) = Builtin::home_of(name)
+            if self.user_types().definitions.message_named(name).is_none()
+                && let Some(builtin) = Builtin::defining(name)
             {
                 sets.extend(builtin.sets_with_imports());
             }
@@ -326,8 +327,8 @@ impl Schema {
     /// The same type, in definitions that have all the built-in types, for when a field such as an
     /// `Any` may hold any of them. A built-in root is otherwise linked with its own format alone,
     /// which is quicker. If the user has given files, `root` stays as it is.
-    pub(crate) fn widened(&self, root: Root) -> Root {
-        if self.has_own_files() {
+    pub(crate) fn with_all_builtins(&self, root: Root) -> Root {
+        if self.has_user_files() {
             return root;
         }
         let definitions = self.everything().clone();

@@ -11,7 +11,7 @@ use crate::profile::Profile;
 
 /// How a result was measured, or is to be.
 #[derive(Debug, Clone)]
-pub struct Method {
+pub struct MeasurementMethod {
     /// The options that shape paths. Their `external` is ignored in favour of the next field.
     pub options: PathOptions,
     /// Whether external data counts. `None` means that it makes no difference, and fits either.
@@ -38,7 +38,7 @@ fn clash<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
     one.is_some() && other.is_some() && one != other
 }
 
-impl Method {
+impl MeasurementMethod {
     /// The method of a result with these `options` and this `cost`. It says nothing of `nesting`.
     pub fn new(options: PathOptions, has_external_data: bool, cost: Option<CostBasis>) -> Self {
         Self {

@@ -5,4 +5,4 @@ mod method;
 pub mod report;
 pub mod saved;
 
-pub use self::method::{Method, type_or_raw};
+pub use self::method::{MeasurementMethod, type_or_raw};

@@ -198,7 +198,7 @@ fn guesses_at_where_packets_begin_change_no_count() {
             assert_eq!(stacks(&by_shape), stacks(&by_field), "{seed} {threads}");
             assert_eq!(by_shape.damage(), by_field.damage(), "{seed} {threads}");
             // Among several threads, whether a claim is tried depends on their timing.
-            assert!(threads > 1 || last_shortcuts().held_claims > 0, "{seed}");
+            assert!(threads > 1 || last_shortcuts().confirmed_claims > 0, "{seed}");
             failed_claims += last_shortcuts().failed_claims;
         }
     }
@@ -214,7 +214,7 @@ fn a_claim_never_reaches_past_its_message() {
     let by_field = profiler.visit(Input::bytes(&stream), |_| ()).unwrap();
     for threads in [1, 3] {
         let by_shape = profiler.clone().threads(threads).profile(Input::bytes(&stream)).unwrap();
-        assert!(threads > 1 || last_shortcuts().held_claims > 0);
+        assert!(threads > 1 || last_shortcuts().confirmed_claims > 0);
         assert_eq!(stacks(&by_shape), stacks(&by_field));
     }
 }

@@ -11,7 +11,7 @@ pub fn run(args: &AdviseArgs) -> Result<Status> {
     let mut destination = Destination::of::<AdviceReport>(&args.output, &args.run)?;
     destination.rendering.rows = args.rows;
     let OpenedInputs { files, schema, .. } =
-        args.reading.open(&args.inputs, &destination.place, &args.output)?;
+        args.reading.open(&args.inputs, &destination.target, &args.output)?;
 
     let profiler = args.run.profiler(&schema, args.reading.options()?);
     let advice = progress::show_during(&profiler, &args.run, || profiler.advise(&files))?;

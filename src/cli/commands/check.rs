@@ -4,7 +4,7 @@ use std::path::Path;
 use std::slice;
 
 use crate::cli::args::CheckArgs;
-use crate::cli::destination::{Destination, OutputPlace};
+use crate::cli::destination::{Destination, OutputTarget};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::guards::Guard;
 use crate::cli::{Status, files, progress};
@@ -31,8 +31,8 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
     let schema = budgets.schema()?;
     files::require_one_standard_input(args.inputs.iter().chain(&args.baseline))?;
     // The output and the baseline may lie in a folder of inputs, and must not count as inputs.
-    let mut results = vec![destination.place.clone()];
-    results.extend(args.baseline.clone().map(OutputPlace::File));
+    let mut results = vec![destination.target.clone()];
+    results.extend(args.baseline.clone().map(OutputTarget::File));
     let choice = args.file_choice.without_results_at(&results).framing(budgets.framing());
     let inputs = if args.inputs.is_empty() {
         files::find_at(budgets.inputs()?, &choice)?
@@ -48,12 +48,12 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
     let mut other_files = vec![args.budget.clone()];
     other_files.extend(args.baseline.clone());
     let guard = Guard::new(&args.inputs, &found, &schema, &other_files, &args.output);
-    guard.allow(&destination.place)?;
+    guard.allow(&destination.target)?;
 
     let profiler = args.run.profiler(&schema, Options::default());
     if args.save_baseline.is_some() {
         // The file is replaced on every run, so it must not be one that the user made.
-        guard.allow_only_own_output(&destination.place, "")?;
+        guard.allow_only_own_output(&destination.target, "")?;
         let measure = || profiler.baseline_for(&budgets, &inputs);
         let profile = progress::show_during(&profiler, &args.run, measure)?;
         return super::deliver(&profile, &destination, &args.run);

@@ -6,7 +6,7 @@ use clap::ArgMatches;
 
 use crate::Comparison;
 use crate::cli::args::DiffArgs;
-use crate::cli::destination::{Destination, OutputPlace};
+use crate::cli::destination::{Destination, OutputTarget};
 use crate::cli::failure::Result;
 use crate::cli::guards::Guard;
 use crate::cli::{Status, progress, rerun};
@@ -24,13 +24,13 @@ pub fn run(args: &DiffArgs, matches: &ArgMatches) -> Result<Status> {
     let schema = args.reading.schema.load(named_inputs)?;
     // The search of a folder skips the output file and the other side, which may be a saved profile
     // inside that folder.
-    let mut skipped = Vec::from(named_inputs.clone().map(OutputPlace::File));
-    skipped.push(destination.place.clone());
+    let mut skipped = Vec::from(named_inputs.clone().map(OutputTarget::File));
+    skipped.push(destination.target.clone());
     let old = args.reading.find(slice::from_ref(&args.old), &skipped)?;
     let new = args.reading.find(slice::from_ref(&args.new), &skipped)?;
     let descriptor_sets = &args.reading.schema.descriptor_sets;
     let guard = Guard::new(named_inputs, &[&old, &new], &schema, descriptor_sets, &args.output);
-    guard.allow(&destination.place)?;
+    guard.allow(&destination.target)?;
 
     let profiler = args.run.profiler(&schema, args.reading.options()?);
     let compare = || profiler.diff(&old, &new, args.per.as_ref());

@@ -18,7 +18,7 @@ use crate::cli::{Status, console, guards};
 
 /// Prints the remarks of `result` to standard error, and writes the result to its `destination`.
 fn deliver(result: &impl Render, destination: &Destination, run: &RunArgs) -> Result<Status> {
-    guards::require_no_weights_at(&destination.place, result.remarks())?;
+    guards::require_no_weights_at(&destination.target, result.remarks())?;
     let warnings = result.warnings_for(&destination.rendering)?;
     let said_lines = console::say_remarks(result.remarks(), &warnings, run);
     let mut rendering = destination.rendering.clone();
@@ -26,7 +26,7 @@ fn deliver(result: &impl Render, destination: &Destination, run: &RunArgs) -> Re
     if let Some(lines) = &mut rendering.terminal.lines {
         *lines -= said_lines.min(*lines / 3);
     }
-    let mut output = PendingOutput::open(&destination.place, &ReadPermission::AsBefore)?;
+    let mut output = PendingOutput::open(&destination.target, &ReadPermission::AsBefore)?;
     output.write(|out| result.render(&rendering, out))?;
     output.commit()?;
     let is_damaged = result.remarks().damage_count() > 0;

@@ -20,12 +20,12 @@ pub fn run(
 ) -> Result<Status> {
     let mut destination = destination(positional_output.or(args.output.output.as_deref()), args)?;
     let OpenedInputs { files, schema, guard } =
-        args.reading.open(inputs, &destination.place, &args.output)?;
+        args.reading.open(inputs, &destination.target, &args.output)?;
 
     // If the shell expands `protoprofile *` to two files, OUTPUT is really a second input.
     if positional_output.is_some() {
         guard.allow_only_own_output(
-            &destination.place,
+            &destination.target,
             ", or profile both files with `protoprofile report`",
         )?;
     }

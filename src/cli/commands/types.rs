@@ -18,7 +18,7 @@ pub fn run(args: &TypesArgs) -> Result<Status> {
     let found = Vec::from_iter(&files);
     let guard =
         Guard::new(named_inputs, &found, &schema, &args.schema.descriptor_sets, &args.output);
-    guard.allow(&destination.place)?;
+    guard.allow(&destination.target)?;
 
     let profiler = args.run.profiler(&schema, args.wrappers.options());
     super::deliver(&profiler.types(files.as_ref())?, &destination, &args.run)

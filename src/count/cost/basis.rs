@@ -100,7 +100,7 @@ impl Cost {
     /// Snappy's block format, in which Prometheus sends its requests.
     pub const SNAPPY: Self = Self { codec: Algorithm::Snappy, level: 1 };
     /// Each codec at its usual level.
-    pub(crate) const USUAL: [Self; 3] = [Self::GZIP, Self::ZSTD, Self::SNAPPY];
+    pub(crate) const DEFAULTS: [Self; 3] = [Self::GZIP, Self::ZSTD, Self::SNAPPY];
 
     pub(crate) fn name(self) -> &'static str {
         match self.codec {
@@ -154,7 +154,7 @@ impl FromStr for Cost {
             Some((name, level)) => (name, Some(level)),
             None => (text, None),
         };
-        let Some(usual) = Self::USUAL.into_iter().find(|usual| usual.name() == name) else {
+        let Some(usual) = Self::DEFAULTS.into_iter().find(|usual| usual.name() == name) else {
             return Err(Error::usage("the codec is gzip, zstd or snappy, as in gzip or zstd:9"));
         };
         let Some(level) = level else { return Ok(usual) };

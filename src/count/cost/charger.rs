@@ -3,9 +3,8 @@
 //! The cost up to each offset is a whole number that does not depend on how the bytes are divided
 //! among accounts. So a message costs the same whether or not its fields are told apart.
 
-/// Costs are fixed-point numbers, since most fields take less than a byte. In this file a "part" is
-/// this fraction of a byte.
-pub const COST_SCALE: u64 = 1 << 16;
+/// Compressed sizes are counted in fractions of a byte, since most fields take less than one.
+pub const FRACTIONS_PER_BYTE: u64 = 1 << 16;
 
 /// A literal, a match or a stored run.
 #[derive(Debug, Clone, Copy)]
@@ -28,11 +27,11 @@ pub struct Charger<'a> {
     /// The part of the current span that no token has covered yet.
     span: Span,
     accounts: &'a mut [u64],
-    /// What the current segment costs, in parts of a byte.
+    /// The compressed size of the current segment, in fractions of a byte.
     total: u64,
     /// How much of `total` has been charged.
     charged: u64,
-    parts_per_bit: f64,
+    fractions_per_bit: f64,
     /// How many uncompressed bytes of the current segment the tokens have covered so far.
     covered: usize,
 }
@@ -42,16 +41,16 @@ impl<'a> Charger<'a> {
     pub fn new(spans: &'a [Span], accounts: &'a mut [u64]) -> Self {
         let spans = spans.iter();
         let span = Span { account: 0, length: 0 };
-        Self { spans, span, accounts, total: 0, charged: 0, parts_per_bit: 0.0, covered: 0 }
+        Self { spans, span, accounts, total: 0, charged: 0, fractions_per_bit: 0.0, covered: 0 }
     }
 
     /// Begins a segment that was compressed to `stream_bytes`, and is charged `cost_bytes`. The two
     /// can differ, since only a unit's first segment pays for the codec's header.
     pub fn begin_segment(&mut self, stream_bytes: usize, cost_bytes: usize) {
-        self.total = cost_bytes as u64 * COST_SCALE;
+        self.total = cost_bytes as u64 * FRACTIONS_PER_BYTE;
         self.charged = 0;
         self.covered = 0;
-        self.parts_per_bit = self.total as f64 / (8 * stream_bytes) as f64;
+        self.fractions_per_bit = self.total as f64 / (8 * stream_bytes) as f64;
     }
 
     /// Charges a block that ends at `end_bit` of the stream. The `tokens` share the whole block in
@@ -61,14 +60,14 @@ impl<'a> Charger<'a> {
         const LEAST_BITS: f32 = 0.01;
         let weight = |token: &CodecToken| f64::from(token.bits.max(LEAST_BITS));
         let start = self.charged;
-        let end = (end_bit as f64 * self.parts_per_bit) as u64;
-        let parts = end.clamp(start, self.total) - start;
-        let scale = parts as f64 / tokens.iter().map(weight).sum::<f64>();
+        let end = (end_bit as f64 * self.fractions_per_bit) as u64;
+        let fractions = end.clamp(start, self.total) - start;
+        let scale = fractions as f64 / tokens.iter().map(weight).sum::<f64>();
         let mut so_far = 0.0;
         for token in tokens {
             so_far += weight(token);
             // The cast through `i64` is for speed: a direct cast to `u64` takes more instructions.
-            let reached = start + ((so_far * scale) as i64 as u64).min(parts);
+            let reached = start + ((so_far * scale) as i64 as u64).min(fractions);
             self.spread(token.length, reached - self.charged);
             self.charged = reached;
             self.covered += token.length as usize;
@@ -82,22 +81,23 @@ impl<'a> Charger<'a> {
         self.covered
     }
 
-    /// Shares `parts` evenly among the next `length` bytes, and charges each to its span's account.
+    /// Shares `fractions` evenly among the next `length` bytes, and charges each to its span's
+    /// account.
     #[inline(always)]
-    fn spread(&mut self, mut length: u32, mut parts: u64) {
+    fn spread(&mut self, mut length: u32, mut fractions: u64) {
         if length > self.span.length {
-            let rate = parts / u64::from(length);
+            let rate = fractions / u64::from(length);
             while length > self.span.length {
                 let share = rate * u64::from(self.span.length);
                 self.accounts[self.span.account as usize] += share;
                 length -= self.span.length;
-                parts -= share;
+                fractions -= share;
                 // If the spans run out, the last account takes the rest. The caller detects that
                 // from the count that `end_segment` returns.
                 self.span = self.spans.next().copied().unwrap_or(Span { length, ..self.span });
             }
         }
-        self.accounts[self.span.account as usize] += parts;
+        self.accounts[self.span.account as usize] += fractions;
         self.span.length -= length;
     }
 }

@@ -46,15 +46,15 @@ pub struct Segment {
     /// Where it lies in the job's `bytes`.
     pub range: Range<usize>,
     /// How many bytes before the range belong to the same unit. Matches may reach back into them.
-    pub primer: usize,
+    pub history_bytes: usize,
 }
 
 /// The compressed sizes that some jobs have measured.
 #[derive(Default)]
-pub struct CostTotals {
+pub struct CompressedTotals {
     /// The compressed bytes, by meter.
     pub totals: Vec<u64>,
-    /// The cost of each account, in units of `1 / COST_SCALE` of a byte.
+    /// The compressed size of each account, in units of `1 / FRACTIONS_PER_BYTE` of a byte.
     pub accounts: Vec<u64>,
 }
 
@@ -63,7 +63,7 @@ fn make_room(sums: &mut Vec<u64>, index: usize) {
     sums.resize(sums.len().max(index + 1), 0);
 }
 
-impl CostTotals {
+impl CompressedTotals {
     pub fn add_total(&mut self, meter: usize, bytes: u64) {
         make_room(&mut self.totals, meter);
         self.totals[meter] += bytes;
@@ -96,7 +96,7 @@ impl Job {
         }
     }
 
-    pub fn run(&self, totals: &mut CostTotals) -> io::Result<()> {
+    pub fn run(&self, totals: &mut CompressedTotals) -> io::Result<()> {
         let mut charger = None;
         if let Some(last_account) = self.spans.iter().map(|span| span.account).max() {
             make_room(&mut totals.accounts, last_account as usize);
@@ -106,8 +106,9 @@ impl Job {
         let mut stream = Vec::new();
         let mut total = 0;
         let mut tiny = TinyUnits::default();
-        for Segment { range, primer } in &self.segments {
-            let (before, plain) = self.bytes[range.start - primer..range.end].split_at(*primer);
+        for Segment { range, history_bytes } in &self.segments {
+            let (before, plain) =
+                self.bytes[range.start - history_bytes..range.end].split_at(*history_bytes);
             let is_tiny = self.may_estimate && before.is_empty() && plain.len() < TINY_BYTES;
             if is_tiny && tiny.sampled_count == SAMPLED_UNITS {
                 tiny.skipped_bytes += plain.len() as u64;
@@ -204,7 +205,7 @@ fn compress_with_zstd<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::count::cost::COST_SCALE;
+    use crate::count::cost::FRACTIONS_PER_BYTE;
 
     /// Runs, noise of any alphabet and copies, so that every kind of block and table occurs.
     fn any_bytes(rng: &mut fastrand::Rng) -> Vec<u8> {
@@ -234,14 +235,15 @@ mod tests {
             };
             let bytes = any_bytes(rng);
             let cost = name.parse().unwrap();
-            let primer = if rng.bool() { rng.usize(..bytes.len()) } else { 0 };
-            let mut ends = [(); 2].map(|()| rng.usize(..=bytes.len() - primer) as u32);
+            let history_bytes = if rng.bool() { rng.usize(..bytes.len()) } else { 0 };
+            let mut ends = [(); 2].map(|()| rng.usize(..=bytes.len() - history_bytes) as u32);
             ends.sort_unstable();
-            let lengths = [ends[0], ends[1] - ends[0], (bytes.len() - primer) as u32 - ends[1]];
+            let lengths =
+                [ends[0], ends[1] - ends[0], (bytes.len() - history_bytes) as u32 - ends[1]];
             let totals = |lengths: &[u32]| {
                 let spans = (0..).zip(lengths).map(|(account, &length)| Span { account, length });
-                let segments = vec![Segment { range: primer..bytes.len(), primer }];
-                let mut totals = CostTotals::default();
+                let segments = vec![Segment { range: history_bytes..bytes.len(), history_bytes }];
+                let mut totals = CompressedTotals::default();
                 let job = Job {
                     bytes: bytes.clone(),
                     spans: spans.collect(),
@@ -252,7 +254,7 @@ mod tests {
             };
             let fine = totals(&lengths);
             let coarse = totals(&[ends[1], lengths[2]]);
-            assert_eq!(fine.accounts.iter().sum::<u64>(), fine.totals[0] * COST_SCALE);
+            assert_eq!(fine.accounts.iter().sum::<u64>(), fine.totals[0] * FRACTIONS_PER_BYTE);
             assert_eq!(fine.accounts[2], coarse.accounts[1], "seed {seed}");
         }
     }

@@ -2,8 +2,8 @@
 //! alone, so the result is the same on any number of threads and from a pipe.
 
 use super::basis::{Cost, CostBasis, CostUnit, UnitsUsed};
-use super::charger::{COST_SCALE, Span};
-use super::job::{CostTotals, Job, Segment};
+use super::charger::{FRACTIONS_PER_BYTE, Span};
+use super::job::{CompressedTotals, Job, Segment};
 use super::pool::JobPool;
 
 use crate::base::error::{Error, Result};
@@ -30,7 +30,7 @@ pub struct Meters {
     used: Option<UnitsUsed>,
     is_in_message: bool,
     /// The cost of the framing between messages that are compressed singly, which is its raw size.
-    uncompressed: CostTotals,
+    uncompressed: CompressedTotals,
 }
 
 /// Gathers the stream into jobs for one codec.
@@ -39,7 +39,7 @@ struct Meter {
     /// The offset in `job.bytes` at which the current segment begins.
     start: usize,
     /// How many bytes before that segment belong to the same unit. Its matches may reach into them.
-    primer: usize,
+    history_bytes: usize,
 }
 
 impl Meter {
@@ -54,7 +54,7 @@ impl Meter {
             };
             self.job.bytes.extend_from_slice(fitting);
             self.take_spans(&mut spans, room as u32);
-            let unit_bytes = self.primer + self.job.bytes.len() - self.start;
+            let unit_bytes = self.history_bytes + self.job.bytes.len() - self.start;
             self.end_segment();
             self.hand_over(unit_bytes.min(self.job.cost.window_bytes()), pool);
         }
@@ -77,23 +77,23 @@ impl Meter {
 
     fn end_segment(&mut self) {
         let range = self.start..self.job.bytes.len();
-        let primer = self.primer;
+        let history_bytes = self.history_bytes;
         self.start = range.end;
-        self.primer = 0;
+        self.history_bytes = 0;
         if !range.is_empty() {
-            self.job.segments.push(Segment { range, primer });
+            self.job.segments.push(Segment { range, history_bytes });
         }
     }
 
-    /// Submits the job, and begins the next with the last `primer` bytes of this one.
-    fn hand_over(&mut self, primer: usize, pool: &mut JobPool) {
+    /// Submits the job, and begins the next with the last `history_bytes` of this one.
+    fn hand_over(&mut self, history_bytes: usize, pool: &mut JobPool) {
         let mut next = Job::new(self.job.meter, self.job.cost);
         next.may_estimate = self.job.may_estimate;
         next.bytes.reserve(self.job.bytes.len());
         next.spans.reserve(self.job.spans.len());
-        next.bytes.extend_from_slice(&self.job.bytes[self.job.bytes.len() - primer..]);
-        self.start = primer;
-        self.primer = primer;
+        next.bytes.extend_from_slice(&self.job.bytes[self.job.bytes.len() - history_bytes..]);
+        self.start = history_bytes;
+        self.history_bytes = history_bytes;
         pool.submit(std::mem::replace(&mut self.job, next));
     }
 
@@ -115,7 +115,7 @@ impl Meters {
     pub fn new(costs: &[Cost], asked_unit: Option<CostUnit>, threads: usize) -> Self {
         let mut meters = Vec::new();
         for (index, &cost) in costs.iter().enumerate() {
-            meters.push(Meter { job: Job::new(index, cost), start: 0, primer: 0 });
+            meters.push(Meter { job: Job::new(index, cost), start: 0, history_bytes: 0 });
         }
         Self {
             meters,
@@ -124,7 +124,7 @@ impl Meters {
             unit: asked_unit.unwrap_or(CostUnit::File),
             used: None,
             is_in_message: false,
-            uncompressed: CostTotals::default(),
+            uncompressed: CompressedTotals::default(),
         }
     }
 
@@ -154,7 +154,7 @@ impl Meters {
                 totals.add_total(meter, bytes.len() as u64);
             }
             for span in spans {
-                totals.charge(span.account as usize, u64::from(span.length) * COST_SCALE);
+                totals.charge(span.account as usize, u64::from(span.length) * FRACTIONS_PER_BYTE);
             }
             return;
         }
@@ -179,8 +179,8 @@ impl Meters {
         }
     }
 
-    /// Returns the compressed size for each codec, and the first codec's cost for each account.
-    /// Those costs are in `1 / COST_SCALE` of a byte.
+    /// Returns the compressed size for each codec, and the first codec's share for each account.
+    /// Those shares are in `1 / FRACTIONS_PER_BYTE` of a byte.
     pub fn finish(self) -> Result<(Vec<CompressedSize>, Vec<u64>)> {
         let costs: Vec<_> = self.meters.iter().map(|meter| meter.job.cost).collect();
         let jobs = self.meters.into_iter().map(|meter| meter.job);

@@ -20,5 +20,5 @@ pub(crate) mod zstd_tokens;
 
 pub use self::basis::{Cost, CostUnit};
 pub(crate) use self::basis::{CostBasis, UnitsUsed};
-pub(crate) use self::charger::{COST_SCALE, Span};
+pub(crate) use self::charger::{FRACTIONS_PER_BYTE, Span};
 pub(crate) use self::meters::{CompressedSize, Meters};

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
-use super::job::{CostTotals, Job};
+use super::job::{CompressedTotals, Job};
 use crate::base::locking::lock;
 
 /// The length of the queue. It keeps a helper busy while the submitting thread runs a job itself.
@@ -14,14 +14,14 @@ const WAITING_JOBS: usize = 2;
 pub struct JobPool {
     jobs: SyncSender<Job>,
     waiting: Arc<Mutex<Receiver<Job>>>,
-    helpers: Vec<JoinHandle<io::Result<CostTotals>>>,
+    helpers: Vec<JoinHandle<io::Result<CompressedTotals>>>,
     most_helpers: usize,
     /// The totals of the jobs that the submitting thread has run itself, or its first failure.
-    caller_totals: io::Result<CostTotals>,
+    caller_totals: io::Result<CompressedTotals>,
 }
 
 /// Adds the result of `job` to `totals`. After a failure, no more jobs are done.
-fn run(job: &Job, totals: &mut io::Result<CostTotals>) {
+fn run(job: &Job, totals: &mut io::Result<CompressedTotals>) {
     if let Ok(so_far) = totals
         && let Err(cause) = job.run(so_far)
     {
@@ -30,8 +30,8 @@ fn run(job: &Job, totals: &mut io::Result<CostTotals>) {
 }
 
 /// Runs jobs from the queue until it is empty and its sender has been dropped.
-fn work(waiting: &Mutex<Receiver<Job>>) -> io::Result<CostTotals> {
-    let mut totals = Ok(CostTotals::default());
+fn work(waiting: &Mutex<Receiver<Job>>) -> io::Result<CompressedTotals> {
+    let mut totals = Ok(CompressedTotals::default());
     loop {
         let Ok(job) = lock(waiting).recv() else { return totals };
         run(&job, &mut totals);
@@ -42,7 +42,7 @@ impl JobPool {
     pub fn new(most_helpers: usize) -> Self {
         let (jobs, waiting) = mpsc::sync_channel(WAITING_JOBS);
         let waiting = Arc::new(Mutex::new(waiting));
-        let caller_totals = Ok(CostTotals::default());
+        let caller_totals = Ok(CompressedTotals::default());
         Self { jobs, waiting, helpers: Vec::new(), most_helpers, caller_totals }
     }
 
@@ -63,7 +63,7 @@ impl JobPool {
     }
 
     /// Does the `last` jobs, and waits for all the others.
-    pub fn finish(mut self, last: impl Iterator<Item = Job>) -> io::Result<CostTotals> {
+    pub fn finish(mut self, last: impl Iterator<Item = Job>) -> io::Result<CompressedTotals> {
         drop(self.jobs);
         for job in last {
             run(&job, &mut self.caller_totals);

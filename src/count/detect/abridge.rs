@@ -26,9 +26,9 @@ const MAX_LEVELS: usize = 16;
 /// Whether abridging could help: the first message goes on past the `head`, and has a large field.
 pub fn is_useful(head: &Head, framer: Framer) -> bool {
     let Ok(record) = framer.record(&head.bytes) else { return false };
-    let is_cut = !head.is_whole && record.bytes() > head.bytes.len() as u64;
+    let is_truncated = !head.is_whole && record.bytes() > head.bytes.len() as u64;
     let is_plain_message = record.body == Body::Message && record.type_hash.is_none();
-    is_cut && is_plain_message && has_large_field(&head.bytes[record.prefix..])
+    is_truncated && is_plain_message && has_large_field(&head.bytes[record.prefix..])
 }
 
 /// The short form of the first message of `source`, unless that does not parse.
@@ -45,10 +45,10 @@ pub fn first_message(source: &mut Source, framer: Framer) -> Option<Head> {
     Some(Head { bytes, is_whole: true })
 }
 
-fn has_large_field(cut_message: &[u8]) -> bool {
-    let cut_field_bytes = cut_message.len() - whole_field_bytes(cut_message);
-    cut_field_bytes >= LARGE_FIELD_BYTES
-        || wire::fields(cut_message).any(|field| field.bytes >= LARGE_FIELD_BYTES)
+fn has_large_field(truncated_message: &[u8]) -> bool {
+    let truncated_field_bytes = truncated_message.len() - whole_field_bytes(truncated_message);
+    truncated_field_bytes >= LARGE_FIELD_BYTES
+        || wire::fields(truncated_message).any(|field| field.bytes >= LARGE_FIELD_BYTES)
 }
 
 struct Abridger<'s, 'a> {

@@ -6,7 +6,7 @@ use super::framing::{self, Fit};
 use super::layers::{Layer, MAX_LAYERS, Search, TrialLayer};
 use super::reading::Reading;
 use super::sample::{HEAD_BYTES, Head, Soundness};
-use crate::base::compression::{CODECS, Codec, Compression, Sign};
+use crate::base::compression::{CODECS, Codec, Compression, HeaderMatch};
 use crate::input::syntax::Syntax;
 use crate::input::{Source, foreign};
 
@@ -27,7 +27,9 @@ impl Search<'_> {
 
     /// The codec whose magic number `source` begins with, unless those bytes are a record's length.
     pub fn certain_codec(&self, source: &mut Source) -> Option<&'static Codec> {
-        let codec = self.allowed_codecs().find(|codec| sign(codec, source) == Sign::Certain)?;
+        let codec = self
+            .allowed_codecs()
+            .find(|codec| match_header(codec, source) == HeaderMatch::Certain)?;
         let may_be_records = self.asked.compression == Compression::Auto && self.has_whole_input;
         if may_be_records && framing::is_records_despite_magic(source, self.asked.framing) {
             return None;
@@ -49,7 +51,7 @@ impl Search<'_> {
     /// returns the one that fits best.
     pub fn best_codec(&self, source: &mut Source, head: &Head) -> Option<TrialLayer> {
         let mut codecs = Vec::from_iter(self.allowed_codecs());
-        codecs.retain(|codec| sign(codec, source) == Sign::Possible);
+        codecs.retain(|codec| match_header(codec, source) == HeaderMatch::Possible);
         // Text may also read as the start of a Snappy block.
         if codecs.is_empty()
             || foreign::is_wide_text(&head.bytes)
@@ -71,11 +73,11 @@ impl Search<'_> {
             fault != Some(ErrorKind::UnexpectedEof) || !head.bytes.is_empty()
         });
         let (head, fault) = decode(compressed);
-        let is_cut = fault == Some(ErrorKind::UnexpectedEof);
-        if fault.is_none() || (is_cut && !head.bytes.is_empty()) {
+        let is_truncated = fault == Some(ErrorKind::UnexpectedEof);
+        if fault.is_none() || (is_truncated && !head.bytes.is_empty()) {
             return self.try_decoded(layer, &head);
         }
-        if is_cut && compressed.len() >= MIN_TELLING_BYTES {
+        if is_truncated && compressed.len() >= MIN_TELLING_BYTES {
             // The stream ends before any output. This fit wins only if the bytes do not parse
             // without the codec either, and the user is then told of a truncated stream.
             return Some(TrialLayer {
@@ -106,10 +108,10 @@ impl Search<'_> {
 }
 
 /// Whether `source` begins as `codec` does. It reads on while the codec needs more to tell.
-fn sign(codec: &Codec, source: &mut Source) -> Sign {
-    let is_enough = |start: &[u8]| match (codec.sign)(start) {
-        Sign::Needs(bytes) => bytes > MAX_SKIPPED_BYTES,
-        Sign::No | Sign::Possible | Sign::Certain => true,
+fn match_header(codec: &Codec, source: &mut Source) -> HeaderMatch {
+    let is_enough = |start: &[u8]| match (codec.match_header)(start) {
+        HeaderMatch::Needs(bytes) => bytes > MAX_SKIPPED_BYTES,
+        HeaderMatch::No | HeaderMatch::Possible | HeaderMatch::Certain => true,
     };
-    (codec.sign)(source.peek_until(HEAD_BYTES, MAX_SKIPPED_BYTES, is_enough))
+    (codec.match_header)(source.peek_until(HEAD_BYTES, MAX_SKIPPED_BYTES, is_enough))
 }

@@ -32,7 +32,7 @@ impl Search<'_> {
     /// The dump that the user has asked for, if any, in its plainest notation. An empty input is
     /// one empty message, and needs no decoding.
     pub fn asked_dump(&self, head: &Head) -> Option<Layer> {
-        let notation = Notation::plainest(self.asked.encoding);
+        let notation = Notation::default_for(self.asked.encoding);
         if self.asked.framing == Framing::Lines {
             Some(Layer::MessagePerLine(notation))
         } else if self.is_encoding_asked() && !head.bytes.is_empty() {
@@ -161,8 +161,8 @@ impl Search<'_> {
 
     fn try_one_run(&self, notation: &'static Notation, text: &Head) -> Option<TrialLayer> {
         let (mut decoded, fault) = Head::decoded(Ok(notation.reader(&text.bytes[..])), HEAD_BYTES);
-        let is_cut_by_head = !text.is_whole && fault == Some(ErrorKind::UnexpectedEof);
-        let decodes = fault.is_none() || is_cut_by_head;
+        let is_truncated_by_head = !text.is_whole && fault == Some(ErrorKind::UnexpectedEof);
+        let decodes = fault.is_none() || is_truncated_by_head;
         if !decodes || decoded.bytes.is_empty() {
             return None;
         }

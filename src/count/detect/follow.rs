@@ -15,7 +15,7 @@ const MIN_HELD_BYTES: u64 = 1 << 20;
 
 /// The result of hopping from each length prefix to the next, under one framing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
+pub enum FramingCheck {
     /// The lengths lead to something that does not parse, or past the end.
     Broken,
     /// The first record of a stream is too long to see its end.
@@ -26,15 +26,17 @@ pub enum Reach {
     Whole,
 }
 
-impl Reach {
+impl FramingCheck {
     pub fn is_sound(self) -> bool {
         self >= Self::SoFar
     }
 }
 
 /// Follows the length prefixes of `source` as `framer` reads them. Nothing is consumed.
-pub fn follow(source: &mut Source, framer: Framer) -> Reach {
-    let Ok(first) = framer.record(source.peek(MAX_PREFIX_BYTES)) else { return Reach::Broken };
+pub fn follow_lengths(source: &mut Source, framer: Framer) -> FramingCheck {
+    let Ok(first) = framer.record(source.peek(MAX_PREFIX_BYTES)) else {
+        return FramingCheck::Broken;
+    };
     let is_one_message = first.length == TO_THE_END;
     if source.seekable_length().is_none() {
         let to_second_record = if is_one_message { 0 } else { first.bytes() };
@@ -43,7 +45,7 @@ pub fn follow(source: &mut Source, framer: Framer) -> Reach {
         source.peek(wanted.max(MIN_HELD_BYTES) as usize + 1);
         // If the stream has ended within those bytes, it is seekable now.
         if is_too_long && source.seekable_length().is_none() {
-            return Reach::Unseen;
+            return FramingCheck::Unseen;
         }
     }
     if is_one_message {
@@ -51,7 +53,7 @@ pub fn follow(source: &mut Source, framer: Framer) -> Reach {
     }
     // Parsing a long first record takes time, so the quick check of two lengths comes first.
     if first.bytes() > HEAD_BYTES as u64 && is_second_record_wrong(source, framer, first.bytes()) {
-        return Reach::Broken;
+        return FramingCheck::Broken;
     }
     step_to_end(source, 0, |bytes| record_bytes(framer, bytes))
 }
@@ -72,7 +74,7 @@ fn step_to_end(
     source: &Source,
     mut at: u64,
     size_of: impl Fn(&[u8]) -> Result<u64, PrefixFault>,
-) -> Reach {
+) -> FramingCheck {
     let length = source.seekable_length();
     let end = length.unwrap_or(source.buffered().len() as u64);
     while at < end {
@@ -86,15 +88,15 @@ fn step_to_end(
                 Ok(bytes) => at = at.saturating_add(bytes),
                 // The window ends inside this field or record, so the next window begins with it.
                 Err(PrefixFault::Short) if at > start => break,
-                Err(PrefixFault::Short) if length.is_none() => return Reach::SoFar,
-                Err(_) => return Reach::Broken,
+                Err(PrefixFault::Short) if length.is_none() => return FramingCheck::SoFar,
+                Err(_) => return FramingCheck::Broken,
             }
         }
     }
     match length {
-        None => Reach::SoFar,
-        Some(length) if at == length => Reach::Whole,
-        Some(_) => Reach::Broken,
+        None => FramingCheck::SoFar,
+        Some(length) if at == length => FramingCheck::Whole,
+        Some(_) => FramingCheck::Broken,
     }
 }
 

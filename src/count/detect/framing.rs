@@ -9,7 +9,7 @@
 
 use std::cmp::Reverse;
 
-use super::follow::{Reach, follow};
+use super::follow::{FramingCheck, follow_lengths};
 use super::line_breaks::framer_for;
 use super::root::Candidates;
 use super::sample::{Head, Sample, Soundness, whole_field_bytes};
@@ -123,16 +123,20 @@ impl<'h> FramingSearch<'h, '_> {
     }
 
     /// How far the lengths of a `reading` lead in the whole input, and not just in the head.
-    fn reach(&self, reading: &TrialReading, source: &mut Source) -> Reach {
+    fn reach(&self, reading: &TrialReading, source: &mut Source) -> FramingCheck {
         let sample = &reading.sample;
         if !sample.has_no_fault() {
-            Reach::Broken
+            FramingCheck::Broken
         } else if self.head.is_whole {
-            if sample.soundness == Soundness::Exact { Reach::Whole } else { Reach::Broken }
+            if sample.soundness == Soundness::Exact {
+                FramingCheck::Whole
+            } else {
+                FramingCheck::Broken
+            }
         } else if self.has_whole_input {
-            follow(source, reading.framer)
+            follow_lengths(source, reading.framer)
         } else {
-            Reach::Unseen
+            FramingCheck::Unseen
         }
     }
 
@@ -231,5 +235,5 @@ pub fn is_records_despite_magic(source: &mut Source, asked: Framing) -> bool {
     let framer = Framer::new(Framing::U32Le, &[]);
     let head = Head::of(source);
     let sample = Sample::new(&head, framer);
-    sample.has_no_fault() && !head.is_whole && follow(source, framer).is_sound()
+    sample.has_no_fault() && !head.is_whole && follow_lengths(source, framer).is_sound()
 }

@@ -5,9 +5,9 @@ use crate::input::Source;
 use crate::input::dump::{self, LONGEST_SOUGHT_LINE, Lines, NOTATIONS, Notation};
 
 /// Only this many lines are looked at to judge the layout of a text.
-pub const TELLING_LINES: usize = 100;
+pub const SAMPLED_LINES: usize = 100;
 /// Words and numbers that are shorter than this decode and parse by chance.
-pub const MIN_TELLING_DIGITS: usize = 20;
+pub const MIN_MESSAGE_DIGITS: usize = 20;
 /// The widths at which tools wrap base64 and hex.
 const USUAL_WIDTHS: [usize; 5] = [32, 60, 64, 76, 80];
 
@@ -87,7 +87,7 @@ fn two_columns(line: &[u8]) -> Option<[&[u8]; 2]> {
 /// Whether at least half of the lines of `text` have an id and a message. If all cells have one
 /// width, though the last may be short, the two columns are a listing of bytes instead.
 fn has_column_of_ids(text: &[u8]) -> bool {
-    let first_lines = Vec::from_iter(lines(text).take(TELLING_LINES));
+    let first_lines = Vec::from_iter(lines(text).take(SAMPLED_LINES));
     let columns = first_lines.iter().filter_map(|line| two_columns(line)).flatten();
     let widths = Vec::from_iter(columns.map(<[u8]>::len));
     let Some((&last, earlier)) = widths.split_last() else { return false };
@@ -100,10 +100,10 @@ fn has_column_of_ids(text: &[u8]) -> bool {
 /// is no id. A few long ids parse by chance.
 fn has_messages_as_ids(text: &[u8], notation: &'static Notation) -> bool {
     let is_message = |column: &[u8]| {
-        column.len() >= MIN_TELLING_DIGITS
+        column.len() >= MIN_MESSAGE_DIGITS
             && soundness_of_line(column, true, notation) == Soundness::Exact
     };
-    let rows = text.split(|&byte| byte == b'\n').take(TELLING_LINES);
+    let rows = text.split(|&byte| byte == b'\n').take(SAMPLED_LINES);
     let ids = Vec::from_iter(rows.filter_map(|row| notation.columns_of(row).id));
     let with_message =
         ids.iter().filter(|id| id.split(|byte| b"|\t".contains(byte)).any(is_message));

@@ -48,4 +48,4 @@ pub(crate) use self::record_types::RecordTypes;
 pub(crate) use self::root::Candidates;
 pub(crate) use self::score::Score;
 pub(crate) use self::skipped::{Doubt, SkippedFile};
-pub(crate) use self::textual::Membership;
+pub(crate) use self::textual::InputOrigin;

@@ -15,7 +15,7 @@ use crate::schema::{Root, Schema};
 pub fn types_named_by(schema: &Schema, hint: &TypeHint) -> Vec<Root> {
     match hint {
         TypeHint::Kind { api_version, kind } => of_kind(schema, api_version, kind),
-        TypeHint::Indexes { indexes, .. } => schema.own_types_at(indexes),
+        TypeHint::Indexes { indexes, .. } => schema.user_roots_at(indexes),
     }
 }
 
@@ -27,7 +27,7 @@ pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<Typ
     let root = match &ranked[..] {
         // A sole candidate need not fit, since a message may be empty or have only fields that are
         // newer than the schema.
-        [only] if names_a_kind(sample) || only.score.against == 0 => Some(only.root.clone()),
+        [only] if names_a_kind(sample) || only.score.mismatches == 0 => Some(only.root.clone()),
         _ => best_fit(ranked, outline)?,
     };
     let warning = match hint {
@@ -48,7 +48,7 @@ pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<Typ
             };
             Some(remark![held, cause])
         }
-        TypeHint::Indexes { indexes, .. } if schema.has_own_files() => Some(remark![format!(
+        TypeHint::Indexes { indexes, .. } if schema.has_user_files() => Some(remark![format!(
             "the Confluent header names the message at {indexes:?} of its file, but no such type of \
              the schema fits"
         )]),
@@ -66,12 +66,12 @@ pub fn names_a_kind(sample: &Sample) -> bool {
 /// group of `api_version`, only those are returned. A full name ends in the group, the version and
 /// the kind: `apps/v1` and `Deployment` give `k8s.io.api.apps.v1.Deployment`.
 fn of_kind(schema: &Schema, api_version: &str, kind: &str) -> Vec<Root> {
-    if !schema.has_own_files() {
+    if !schema.has_user_files() {
         let namers = dialect::ALL.iter().filter_map(|dialect| dialect.type_of_kind);
         return namers.filter_map(|name_of| Root::builtin(&name_of(api_version, kind))).collect();
     }
     let (group, version) = api_version.split_once('/').unwrap_or(("core", api_version));
-    let mut roots = schema.own_types();
+    let mut roots = schema.user_roots();
     roots.retain(|root| {
         let package_end = name_part(root, 1);
         let is_other_version =

@@ -9,7 +9,7 @@ use crate::input::syntax::Syntax;
 use crate::schema::Root;
 
 /// The names are sought in this much of a text.
-pub const TELLING_BYTES: usize = 1 << 20;
+pub const NAME_SAMPLE_BYTES: usize = 1 << 20;
 /// If the names in that much do not suit the type, the search goes this far, since later ones may.
 const MAX_SOUGHT_BYTES: usize = 16 << 20;
 
@@ -40,7 +40,7 @@ impl TopNames {
 
     /// Whether the text is meant as a `root`. It is if that type knows over half of the names, or
     /// the names of fields that take over half of the bytes.
-    pub fn are_of(&self, root: &Root) -> bool {
+    pub fn fit_type(&self, root: &Root) -> bool {
         let takes_any_name = self.syntax == Syntax::Json && FREE_TYPES.contains(&&**root.name());
         if takes_any_name || self.has_only_empty_objects {
             return true;
@@ -60,9 +60,10 @@ impl TopNames {
 
 /// Whether the text in `source` is meant as a `root`.
 pub fn is_meant_as(source: &mut Source, syntax: Syntax, root: &Root) -> bool {
-    let start = source.peek(TELLING_BYTES);
-    if TopNames::of(start, syntax).are_of(root) {
+    let start = source.peek(NAME_SAMPLE_BYTES);
+    if TopNames::of(start, syntax).fit_type(root) {
         return true;
     }
-    start.len() == TELLING_BYTES && TopNames::of(source.peek(MAX_SOUGHT_BYTES), syntax).are_of(root)
+    start.len() == NAME_SAMPLE_BYTES
+        && TopNames::of(source.peek(MAX_SOUGHT_BYTES), syntax).fit_type(root)
 }

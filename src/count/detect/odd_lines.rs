@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::lines::{MIN_TELLING_DIGITS, TELLING_LINES, soundness_of_line};
+use super::lines::{MIN_MESSAGE_DIGITS, SAMPLED_LINES, soundness_of_line};
 use super::sample::{Head, Soundness};
 use crate::input::dump::{Lines, Notation};
 
@@ -36,7 +36,7 @@ impl MessageLines {
         let mut odd_bytes = 0;
         let mut most_digits = 0;
         let lines = text.bytes.split_inclusive(|&byte| byte == b'\n');
-        for (index, line) in lines.take(TELLING_LINES).enumerate() {
+        for (index, line) in lines.take(SAMPLED_LINES).enumerate() {
             let Some(parts) = notation.split_line(line) else { continue };
             let is_whole = text.is_whole || line.ends_with(b"\n");
             if soundness_of_line(line, is_whole, notation) == Soundness::Broken {
@@ -53,7 +53,7 @@ impl MessageLines {
             }
         }
         let is_most = sound_lines >= odd_lines || sound_bytes > odd_bytes;
-        if !is_most || most_digits < MIN_TELLING_DIGITS {
+        if !is_most || most_digits < MIN_MESSAGE_DIGITS {
             return None;
         }
         Some(Self { notation, first_odd, sound_bytes })

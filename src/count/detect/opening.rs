@@ -6,9 +6,9 @@ use super::odd_lines::MessageLines;
 use super::reading::Reading;
 use super::root::Candidates;
 use super::sample::Head;
-use super::textual::{Membership, Textual};
+use super::textual::{InputOrigin, Textual};
 use crate::base::error::Result;
-use crate::input::foreign::Foreign;
+use crate::input::foreign::ForeignFormat;
 use crate::input::framing::{Framer, LineSource};
 use crate::input::syntax::Syntax;
 use crate::input::{Encoding, Framing, Opened, Source, Wrapper};
@@ -19,11 +19,13 @@ pub(crate) fn open<'a>(
     mut source: Source<'a>,
     asked: Wrappers,
     candidates: Candidates,
-    membership: Membership,
+    origin: InputOrigin,
 ) -> Result<(Opened<'a>, Reading)> {
     if source.stored().is_message_list() {
-        let reading =
-            Reading::new(Framer::of_made_lines(LineSource::MessageList), Head::of(&mut source));
+        let reading = Reading::new(
+            Framer::of_generated_lines(LineSource::MessageList),
+            Head::of(&mut source),
+        );
         source.stored().check()?;
         return Ok((Opened { source, framer: reading.framer, wrappers: Vec::new() }, reading));
     }
@@ -36,7 +38,7 @@ pub(crate) fn open<'a>(
     let mut wrappers = Vec::new();
     let (mut source, mut reading) = search.take_off_layers(source, &mut wrappers);
     source.stored().check()?;
-    if let Some(textual) = Textual::find(&mut source, &reading, asked, candidates, membership) {
+    if let Some(textual) = Textual::find(&mut source, &reading, asked, candidates, origin) {
         return textual.open(source, wrappers);
     }
     let is_asked_as_it_is = asked.framing == Framing::None || asked.encoding == Encoding::Binary;
@@ -54,7 +56,7 @@ pub(crate) fn open<'a>(
         let foreign = dump_with_odd_line(&reading.head).unwrap_or(foreign);
         return Err(foreign.refusal(&format!("{}{within}", source.stored().name())));
     }
-    reading.look_further(&mut source, candidates);
+    reading.abridge_if_useful(&mut source, candidates);
     if reading.framer.framing() != Framing::None {
         wrappers.push(Wrapper::Framing(reading.framer.framing()));
     }
@@ -62,7 +64,7 @@ pub(crate) fn open<'a>(
 }
 
 /// How the error describes a `text` that is lines of messages apart from some odd line.
-fn dump_with_odd_line(text: &Head) -> Option<Foreign> {
+fn dump_with_odd_line(text: &Head) -> Option<ForeignFormat> {
     let found = MessageLines::of(text, &lines::possible_notations(text))?;
-    Some(Foreign::of_odd_line(found.notation.encoding, found.first_odd?))
+    Some(ForeignFormat::of_odd_line(found.notation.encoding, found.first_odd?))
 }

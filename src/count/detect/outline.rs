@@ -47,7 +47,7 @@ impl<'a> Outline<'a> {
             while !bytes.is_empty() {
                 let (tag, payload, size) = match next_field(bytes, declared) {
                     Ok(field) => field,
-                    Err(NoField::Cut) => break,
+                    Err(NoField::Truncated) => break,
                     Err(NoField::Damaged) => {
                         outline.damaged += 1;
                         break;
@@ -93,7 +93,7 @@ impl<'a> Outline<'a> {
 /// Why the start of some bytes is no field.
 enum NoField {
     /// The sample ends inside its header.
-    Cut,
+    Truncated,
     Damaged,
 }
 
@@ -106,7 +106,7 @@ fn next_field(bytes: &[u8], declared: u64) -> Result<(Tag, PayloadStart<'_>, u64
             Ok((field.tag, (field.payload, field.payload.len() as u64), field.bytes as u64))
         }
         Err(Fault::Short) if declared > bytes.len() as u64 => {
-            let header = wire::header(bytes).map_err(|_| NoField::Cut)?;
+            let header = wire::header(bytes).map_err(|_| NoField::Truncated)?;
             let arrived = &bytes[header.bytes..];
             let room = declared - header.bytes as u64;
             // A cut group has no stated length, so its size is what has arrived.

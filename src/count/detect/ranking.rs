@@ -24,7 +24,7 @@ pub enum TypeSource {
     BuiltIn,
     /// The user's files hold it, but only because they import `google/protobuf`.
     Imported,
-    Own,
+    User,
 }
 
 /// The type that an input is read as, if any.
@@ -59,7 +59,7 @@ pub fn scored(roots: Vec<Root>, sample: &Sample, outline: &Outline) -> Vec<Ranke
         let source = if builtin::is_well_known(root.name()) {
             TypeSource::Imported
         } else {
-            TypeSource::Own
+            TypeSource::User
         };
         Ranked { score: score::score(&root, outline, evidence, true), root, source }
     });
@@ -69,9 +69,14 @@ pub fn scored(roots: Vec<Root>, sample: &Sample, outline: &Outline) -> Vec<Ranke
 /// Puts the best first. Conclusive evidence puts a type first only if none of the types is the
 /// user's. Ties keep their order.
 pub fn sort(ranked: &mut [Ranked]) {
-    let has_own = ranked.iter().any(|one| one.source == TypeSource::Own);
+    let has_user_type = ranked.iter().any(|one| one.source == TypeSource::User);
     ranked.sort_by_key(|Ranked { score, source, .. }| {
-        Reverse((score.is_conclusive && !has_own, score.fits, score.distinct, *source))
+        Reverse((
+            score.is_conclusive && !has_user_type,
+            score.fits,
+            score.recognised_fields,
+            *source,
+        ))
     });
 }
 
@@ -82,7 +87,7 @@ fn best_types(mut ranked: Vec<Ranked>, outline: &Outline) -> Vec<Root> {
     let Some(first) = ranked.first().filter(|first| first.score.fits) else { return Vec::new() };
     let ties = |other: &&Ranked| {
         other.score.fits
-            && other.score.distinct == first.score.distinct
+            && other.score.recognised_fields == first.score.recognised_fields
             && other.source == first.source
     };
     let tied = Vec::from_iter(ranked.iter().take_while(ties).map(|one| one.root.clone()));

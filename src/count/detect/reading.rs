@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::abridge;
-use super::follow::{self, Reach};
+use super::follow::{self, FramingCheck};
 use super::framing::Fit;
 use super::outline::Outline;
 use super::ranking::{Ranked, TypeChoice};
@@ -13,7 +13,7 @@ use super::root::Candidates;
 use super::sample::{Head, Sample, Soundness, whole_field_bytes};
 use crate::base::error::Result;
 use crate::base::{text, wire};
-use crate::input::foreign::Foreign;
+use crate::input::foreign::ForeignFormat;
 use crate::input::framing::{Framer, LAYOUTS};
 use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::syntax::Syntax;
@@ -61,7 +61,7 @@ impl Reading {
     }
 
     /// Sets `abridged`, if large fields in the head hide others that show more of the type.
-    pub(super) fn look_further(&mut self, source: &mut Source, candidates: Candidates) {
+    pub(super) fn abridge_if_useful(&mut self, source: &mut Source, candidates: Candidates) {
         let Candidates::Of(schema) = candidates else { return };
         if !abridge::is_useful(&self.head, self.framer) {
             return;
@@ -69,7 +69,7 @@ impl Reading {
         let fields_in_head = self.fit(candidates).fields;
         // With only built-in types, one that fits is enough, since it has shown evidence of its
         // format. The user's types may tie on the head, so more fields can still help.
-        if fields_in_head > 0 && !schema.has_own_files() {
+        if fields_in_head > 0 && !schema.has_user_files() {
             return;
         }
         self.abridged = abridge::first_message(source, self.framer);
@@ -174,7 +174,7 @@ impl Reading {
         let is_long = !self.head.is_whole;
         // A log whose lines repeat can parse for any length, but hardly to its last byte.
         if is_long && !self.is_in_lines() && text::is_readable(head) {
-            return follow::follow(source, self.framer).is_sound()
+            return follow::follow_lengths(source, self.framer).is_sound()
                 || self.resembles_any(candidates);
         }
         if (is_long && soundness == Soundness::Likely) || self.resembles_any(candidates) {
@@ -185,11 +185,11 @@ impl Reading {
     }
 
     /// The other format that the bytes look like, if any.
-    pub fn foreign_format(&self) -> Option<Foreign> {
+    pub fn foreign_format(&self) -> Option<ForeignFormat> {
         if self.is_in_lines() || self.text_type.is_some() {
             return None;
         }
-        Foreign::resembled_by(&self.head.bytes)
+        ForeignFormat::resembled_by(&self.head.bytes)
     }
 
     /// Whether the bytes are protobuf although they begin with another format's magic number. With
@@ -202,11 +202,11 @@ impl Reading {
         if self.head.is_whole {
             return false;
         }
-        match follow::follow(source, self.framer) {
-            Reach::Whole => true,
+        match follow::follow_lengths(source, self.framer) {
+            FramingCheck::Whole => true,
             // Any bytes may begin one long field, but a second record is no accident.
-            Reach::SoFar => self.framer.framing() != Framing::None,
-            Reach::Broken | Reach::Unseen => false,
+            FramingCheck::SoFar => self.framer.framing() != Framing::None,
+            FramingCheck::Broken | FramingCheck::Unseen => false,
         }
     }
 
@@ -234,6 +234,6 @@ fn fields_go_on(source: &mut Source) -> bool {
     const FOLLOWED_BYTES: usize = 16 << 20;
     let bytes = source.peek(FOLLOWED_BYTES);
     let whole = whole_field_bytes(bytes);
-    let is_cut = matches!(wire::field(&bytes[whole..]), Err(wire::Fault::Short));
-    whole == bytes.len() || (is_cut && bytes.len() == FOLLOWED_BYTES)
+    let is_truncated = matches!(wire::field(&bytes[whole..]), Err(wire::Fault::Short));
+    whole == bytes.len() || (is_truncated && bytes.len() == FOLLOWED_BYTES)
 }

@@ -23,13 +23,13 @@ pub enum Candidates<'s> {
     Of(&'s Schema),
 }
 
-/// The built-in roots that are candidates beside the user's `own_types`: all of them if the user
+/// The built-in roots that are candidates beside the `user_roots`: all of them if the user
 /// has none, and otherwise only those that users' schemas extend, such as Perfetto's `Trace`.
 pub fn builtin_roots_beside(
-    own_types: &[Root],
+    user_roots: &[Root],
 ) -> impl Iterator<Item = &'static KnownRoot> + use<> {
-    let has_own = !own_types.is_empty();
-    dialect::roots().filter(move |known| !has_own || known.is_extended_by_users)
+    let has_user_type = !user_roots.is_empty();
+    dialect::roots().filter(move |known| !has_user_type || known.is_extended_by_users)
 }
 
 impl Candidates<'_> {
@@ -41,9 +41,9 @@ impl Candidates<'_> {
             Self::Only(root) => return scored(vec![root.clone()], sample, outline),
             Self::Of(schema) => schema,
         };
-        let own_types = schema.own_types();
-        let builtin_roots = builtin_roots_beside(&own_types);
-        let mut ranked = scored(own_types, sample, outline);
+        let user_roots = schema.user_roots();
+        let builtin_roots = builtin_roots_beside(&user_roots);
+        let mut ranked = scored(user_roots, sample, outline);
         for known in builtin_roots {
             let evidence = evidence(known, sample);
             if (all || evidence > Evidence::None)
@@ -70,7 +70,12 @@ impl Candidates<'_> {
     /// The most distinct fields that any fitting candidate recognises, or 0 if none fits.
     pub fn recognised_fields(self, sample: &Sample) -> usize {
         let ranked = self.scored(sample, &Outline::of(sample), false);
-        ranked.iter().filter(|one| one.score.fits).map(|one| one.score.distinct).max().unwrap_or(0)
+        ranked
+            .iter()
+            .filter(|one| one.score.fits)
+            .map(|one| one.score.recognised_fields)
+            .max()
+            .unwrap_or(0)
     }
 
     /// The type of `sample`. `first` is the type of the run's first file, and wins if it fits as
@@ -142,5 +147,7 @@ fn is_as_good_as_any(
         return false;
     };
     let is_outweighed = best.score.is_conclusive && !of_first.score.is_conclusive;
-    of_first.score.fits && of_first.score.distinct >= best.score.distinct && !is_outweighed
+    of_first.score.fits
+        && of_first.score.recognised_fields >= best.score.recognised_fields
+        && !is_outweighed
 }

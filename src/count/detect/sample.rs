@@ -178,8 +178,9 @@ impl<'a> Sample<'a> {
                     && (record.body != Body::Message || whole_field_bytes(body) == body.len());
                 // Any bytes can be read as a length, so a record that runs past the end of the
                 // whole input proves nothing.
-                let is_cut_by_input = are_all && record.length != TO_THE_END;
-                let proven_bytes = if is_cut_by_input { end } else { end + record.prefix + proven };
+                let is_truncated_by_input = are_all && record.length != TO_THE_END;
+                let proven_bytes =
+                    if is_truncated_by_input { end } else { end + record.prefix + proven };
                 Some(Parsed { proven_bytes, has_ended })
             }
         }

@@ -17,12 +17,12 @@ const MANY_FIELDS: usize = 6;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Score {
     /// The number of the schema's fields that were recognised.
-    pub distinct: usize,
+    pub recognised_fields: usize,
     /// The count of occurrences whose field number the type knows, plus the damaged messages.
-    pub known: u64,
-    /// How many of `known` count against the type: wrong wire types, damage other than truncation,
-    /// strings that are not text, and packed runs that end inside an element.
-    pub against: u64,
+    pub checked_occurrences: u64,
+    /// How many of `checked_occurrences` count against the type: wrong wire types, damage other
+    /// than truncation, strings that are not text, and packed runs that end inside an element.
+    pub mismatches: u64,
     /// A type fits if it recognises a field, and at most 1% of the occurrences whose number it
     /// knows count against it. A built-in type must also show its evidence, and know half of the
     /// bytes unless that evidence is conclusive.
@@ -37,7 +37,8 @@ impl Score {
     /// Whether the sample looks like a message of the type, be it a damaged one. Two fields are
     /// enough if no more than a third of the occurrences count against it.
     pub fn resembles(&self) -> bool {
-        self.fits || (self.distinct >= 2 && self.against * 3 <= self.known)
+        self.fits
+            || (self.recognised_fields >= 2 && self.mismatches * 3 <= self.checked_occurrences)
     }
 }
 
@@ -53,20 +54,21 @@ struct Scorer<'d> {
 }
 
 /// Scores `root` against a sample. A built-in type fits only with some `evidence` of its format,
-/// while a type from the user's schema (`is_own`) needs none.
-pub fn score(root: &Root, outline: &Outline, evidence: Evidence, is_own: bool) -> Score {
+/// while a type from the user's schema (`is_user_type`) needs none.
+pub fn score(root: &Root, outline: &Outline, evidence: Evidence, is_user_type: bool) -> Score {
     let Scorer { score, unknown_bytes, .. } = Scorer::run(root, outline, None);
     let top_level: u64 = outline.fields.iter().map(|field| field.count).sum();
-    let is_conclusive = evidence == Evidence::Conclusive && score.against <= top_level / 2;
+    let is_conclusive = evidence == Evidence::Conclusive && score.mismatches <= top_level / 2;
     let knows_half = unknown_bytes <= outline.bytes() / 2;
     let least_evidence =
-        if score.distinct >= MANY_FIELDS { Evidence::Weak } else { Evidence::Strong };
+        if score.recognised_fields >= MANY_FIELDS { Evidence::Weak } else { Evidence::Strong };
     let has_enough_evidence = knows_half && evidence >= least_evidence;
-    let is_consistent = score.distinct > 0 && score.against * 100 <= score.known;
+    let is_consistent =
+        score.recognised_fields > 0 && score.mismatches * 100 <= score.checked_occurrences;
     Score {
-        fits: is_conclusive || (is_consistent && (is_own || has_enough_evidence)),
+        fits: is_conclusive || (is_consistent && (is_user_type || has_enough_evidence)),
         is_conclusive,
-        is_complete: is_consistent && score.against == 0 && unknown_bytes == 0,
+        is_complete: is_consistent && score.mismatches == 0 && unknown_bytes == 0,
         ..score
     }
 }
@@ -88,7 +90,7 @@ impl<'d> Scorer<'d> {
             paths,
         };
         scorer.message(root.message, outline, 0, 0);
-        scorer.score.distinct = scorer.recognised.len();
+        scorer.score.recognised_fields = scorer.recognised.len();
         scorer
     }
 
@@ -109,16 +111,16 @@ impl<'d> Scorer<'d> {
 
     /// Scores the messages of type `id` in `outline`. `path` is the hash of their field path.
     fn message(&mut self, id: MessageId, outline: &Outline, path: u64, level: usize) {
-        self.score.known += outline.damaged;
-        self.score.against += outline.damaged;
+        self.score.checked_occurrences += outline.damaged;
+        self.score.mismatches += outline.damaged;
         for occurrences in &outline.fields {
             let Some(field) = self.definitions[id].field(occurrences.tag.number()) else {
                 self.unknown_bytes = self.unknown_bytes.saturating_add(occurrences.bytes);
                 continue;
             };
             let misfits = self.misfits(field, occurrences);
-            self.score.known += occurrences.count;
-            self.score.against += misfits;
+            self.score.checked_occurrences += occurrences.count;
+            self.score.mismatches += misfits;
             if misfits == occurrences.count {
                 self.unknown_bytes = self.unknown_bytes.saturating_add(occurrences.bytes);
                 continue;

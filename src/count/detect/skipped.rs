@@ -6,16 +6,16 @@ use std::io::ErrorKind;
 
 use super::buried::{self, MAX_SEARCHED_BYTES};
 use super::layers::{MAX_LAYERS, Wrappers};
-use super::names::{TELLING_BYTES, TopNames};
+use super::names::{NAME_SAMPLE_BYTES, TopNames};
 use super::opening::open;
 use super::root::Candidates;
 use super::sample::{Head, Soundness};
-use super::textual::{Membership, is_written_as_json};
+use super::textual::{InputOrigin, is_written_as_json};
 use crate::base::compression::{Codec, Compression};
 use crate::base::path::NOT_PROTOBUF;
 use crate::base::remark::Remark;
 use crate::count::{dialect, transcode};
-use crate::input::foreign::{self, Foreign};
+use crate::input::foreign::{self, ForeignFormat};
 use crate::input::syntax::Syntax;
 use crate::input::{Input, Progress, Source, WhyUnread, Wrapper};
 use crate::schema::{Root, builtin};
@@ -53,13 +53,13 @@ impl SkippedFile<'_> {
 
     /// What has kept the file's messages from being read, or `None` if it holds none.
     fn why_unread(&self, source: &mut Source) -> Option<WhyUnread> {
-        let Some(start) = self.decompressed(source, TELLING_BYTES) else {
+        let Some(start) = self.decompressed(source, NAME_SAMPLE_BYTES) else {
             return Some(WhyUnread::Codec);
         };
         if let Some(why_unread) = foreign::unread_format(&start.bytes) {
             return Some(why_unread);
         }
-        let has_no_magic = start.bytes == source.peek(TELLING_BYTES);
+        let has_no_magic = start.bytes == source.peek(NAME_SAMPLE_BYTES);
         if has_no_magic && foreign::is_named_as_compressed(self.name) {
             return Some(WhyUnread::Codec);
         }
@@ -111,7 +111,7 @@ impl SkippedFile<'_> {
         // A listing does not decode if its last line is cut.
         let whole_lines = memchr::memrchr(b'\n', clean).map_or(clean, |at| &clean[..=at]);
         let opened = Input::bytes(whole_lines).open(&Progress::default()).and_then(|source| {
-            open(source, Wrappers::default(), self.candidates, Membership::OtherMember)
+            open(source, Wrappers::default(), self.candidates, InputOrigin::NonProtobufMember)
         });
         let Ok((opened, reading)) = opened else { return false };
         let is_dump = opened.wrappers.iter().any(|wrapper| matches!(wrapper, Wrapper::Dump(_)));
@@ -125,7 +125,7 @@ impl SkippedFile<'_> {
         let Candidates::Only(root) = self.candidates else { return false };
         let Some(syntax) = Syntax::of(start) else { return false };
         let names = TopNames::of(start, syntax);
-        !Foreign::is_other_text(start) && (names.any_known_to(root) || names.are_of(root))
+        !ForeignFormat::is_other_text(start) && (names.any_known_to(root) || names.fit_type(root))
     }
 
     /// Whether a text has messages anywhere among other things. If its type is pinned, a text that
@@ -156,7 +156,7 @@ impl SkippedFile<'_> {
             Candidates::Only(root) => return vec![root.clone()],
             Candidates::Of(schema) => schema,
         };
-        let mut types = schema.own_types();
+        let mut types = schema.user_roots();
         types.retain(|root| !builtin::is_well_known(root.name()));
         types.extend(self.first_type.cloned());
         for known in dialect::roots().filter(|known| is_written_as_json(known.name)) {

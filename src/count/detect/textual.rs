@@ -9,20 +9,20 @@ use crate::base::error::Result;
 use crate::base::wire;
 use crate::count::dialect;
 use crate::count::transcode;
-use crate::input::foreign::Foreign;
+use crate::input::foreign::ForeignFormat;
 use crate::input::syntax::Syntax;
 use crate::input::{Encoding, Framing, Opened, Source, Wrapper};
 use crate::schema::{Root, builtin};
 
 /// Where an input was found. Folders are full of JSON and text that stand for no message.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Membership {
+pub enum InputOrigin {
     /// The user has named it.
-    Alone,
+    NamedByUser,
     /// It lies in a folder or an archive.
     Member,
     /// It is a member that was not protobuf in the stored result that the run is compared with.
-    OtherMember,
+    NonProtobufMember,
 }
 
 /// An input that has been found to be JSON or text format.
@@ -41,7 +41,7 @@ fn types_of(candidates: Candidates, is_wanted: impl Fn(&str) -> bool) -> Vec<Roo
         Candidates::Only(_) | Candidates::Raw => return Vec::new(),
         Candidates::Of(schema) => schema,
     };
-    let mut types = schema.own_types();
+    let mut types = schema.user_roots();
     let builtin_roots = builtin_roots_beside(&types);
     // A `Struct` knows any name, and is among the user's types only because they import it.
     types.retain(|root| !builtin::is_well_known(root.name()) && is_wanted(root.name()));
@@ -107,7 +107,7 @@ impl TextStart<'_> {
         }
         let Candidates::Only(root) = candidates else { return None };
         let is_meant = if is_in_records {
-            TopNames::of(head, syntax).are_of(root)
+            TopNames::of(head, syntax).fit_type(root)
         } else {
             names::is_meant_as(source, syntax, root)
         };
@@ -123,7 +123,7 @@ impl Textual {
         reading: &Reading,
         asked: Wrappers,
         candidates: Candidates,
-        membership: Membership,
+        origin: InputOrigin,
     ) -> Option<Self> {
         if asked.encoding == Encoding::Binary || reading.is_in_lines() {
             return None;
@@ -136,14 +136,14 @@ impl Textual {
         let textual = |syntax, types| Some(Self { syntax, is_in_records, types, is_type_given });
 
         if let Some(forced) = Syntax::asked_by(asked.encoding) {
-            if membership != Membership::Alone && seen != Some(forced) {
+            if origin != InputOrigin::NamedByUser && seen != Some(forced) {
                 return None;
             }
             return textual(forced, types_of(candidates, |_| true));
         }
         let syntax = seen?;
         let has_other_framing = asked.framing != Framing::Auto && !is_in_records;
-        if has_other_framing || Foreign::is_other_text(head) {
+        if has_other_framing || ForeignFormat::is_other_text(head) {
             return None;
         }
         // A line break is also the tag of field 1, whose string may hold any text.
@@ -151,10 +151,10 @@ impl Textual {
             return None;
         }
         let start = TextStart { head, syntax, is_in_records };
-        let types = match membership {
-            Membership::Alone => start.types_if_alone(reading, candidates)?,
-            Membership::Member => start.types_if_member(source, candidates)?,
-            Membership::OtherMember => return None,
+        let types = match origin {
+            InputOrigin::NamedByUser => start.types_if_alone(reading, candidates)?,
+            InputOrigin::Member => start.types_if_member(source, candidates)?,
+            InputOrigin::NonProtobufMember => return None,
         };
         textual(syntax, types)
     }

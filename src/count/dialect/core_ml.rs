@@ -5,10 +5,10 @@ use std::ops::Range;
 use ahash::AHashSet;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::external::{DataHeader, DataReference, External};
+use super::external::{DataHeader, DataReference, ExternalDataFormat};
 use super::reading::{PAIR_VALUE, last_integer, last_payload, nested_payloads, payloads};
 use super::weights::{Usage, Weight, WeightData, Weights, ambiguous};
-use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, Models, NamedKey, PartialPayload};
+use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, ModelFormat, NamedKey, PartialPayload};
 use crate::base::wire::{LENGTH, Tag};
 
 const MODEL: &str = "CoreML.Specification.Model";
@@ -35,15 +35,15 @@ pub static DIALECT: Dialect = Dialect {
         Hint::by("CoreML.Specification.NeuralNetworkLayer", "Layers", "See which", "layer"),
         Hint::by("CoreML.Specification.MILSpec.Operation", "Operations", "See which", "layer"),
     ],
-    external: Some(External {
-        holder: "CoreML.Specification.MILSpec.Value",
+    external: Some(ExternalDataFormat {
+        referring_type: "CoreML.Specification.MILSpec.Value",
         fields: &[VALUE_TYPE, BLOB_FILE_VALUE],
         inline_fields: &["immediateValue"],
         read: read_reference,
     }),
-    models: Some(Models {
+    models: Some(ModelFormat {
         type_prefixes: &["CoreML.Specification."],
-        spare_fields: &["docString", "metadata", "userDefined"],
+        droppable_fields: &["docString", "metadata", "userDefined"],
     }),
     weights: Some(Weights {
         root: MODEL,
@@ -81,14 +81,14 @@ fn read_reference(tag: Tag, payload: &[u8], reference: &mut DataReference) {
     const OFFSET: u32 = 2;
     if tag == VALUE_TYPE {
         reference.length =
-            tensor_bytes(payload).filter(|&bytes| bytes < DataReference::ABSURD_BYTES);
+            tensor_bytes(payload).filter(|&bytes| bytes < DataReference::MAX_DATA_FILE_BYTES);
         return;
     }
     let name = String::from_utf8_lossy(last_payload(payload, FILE_NAME).unwrap_or_default());
     let offset = last_integer(payload, OFFSET).unwrap_or(0);
     reference.is_external = true;
     reference.location = Some(name.trim_start_matches("@model_path/").into());
-    reference.offset = Some(offset.min(DataReference::ABSURD_BYTES));
+    reference.offset = Some(offset.min(DataReference::MAX_DATA_FILE_BYTES));
     reference.header = Some(BLOB_HEADER);
 }
 
@@ -134,7 +134,7 @@ fn blob_range(header: &[u8]) -> Option<Range<u64>> {
     let number_at = |at: usize| Some(u64::from_le_bytes(*header.get(at..)?.first_chunk()?));
     let size = number_at(8)?;
     let offset = number_at(16)?;
-    if !header.starts_with(&MAGIC) || size.max(offset) >= DataReference::ABSURD_BYTES {
+    if !header.starts_with(&MAGIC) || size.max(offset) >= DataReference::MAX_DATA_FILE_BYTES {
         return None;
     }
     Some(offset..offset + size)
@@ -230,7 +230,8 @@ fn weight<'m>(name: &'m [u8], value: &[u8], usage: Usage, block: usize) -> Optio
         return Some(Weight { name, field, kind, scope, data, usage });
     }
     let hash = xxh3_128(last_payload(value, IMMEDIATE_VALUE)?);
-    let bytes = tensor_bytes(value_type).filter(|&bytes| bytes < DataReference::ABSURD_BYTES)?;
+    let bytes =
+        tensor_bytes(value_type).filter(|&bytes| bytes < DataReference::MAX_DATA_FILE_BYTES)?;
     let field = "CoreML.Specification.MILSpec.Value.immediateValue";
     Some(Weight { name, field, kind, scope, data: WeightData::Inline { hash, bytes }, usage })
 }

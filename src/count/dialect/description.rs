@@ -4,11 +4,11 @@ use std::hash::{Hash, Hasher};
 
 use super::advisor::Advisor;
 use super::evidence::KnownRoot;
-use super::external::External;
+use super::external::ExternalDataFormat;
 use super::hint::Hint;
 use super::keys::NamedKey;
 use super::mending::Mending;
-use super::series::Metrics;
+use super::series::MetricsFormat;
 use super::table::Tables;
 use super::tracking::Tracking;
 use super::weights::Weights;
@@ -48,31 +48,31 @@ pub struct Dialect {
     pub packing_caveat: Option<(&'static str, &'static str)>,
     /// The full names of the fields, or of the messages, that the rest of an input depends on. A
     /// trim that drops one cannot keep the meaning of the rest.
-    pub needed: &'static [&'static str],
+    pub needed_by_rest: &'static [&'static str],
     // Each of the rest is a feature that few formats have, and is explained at its type.
     pub mending: Option<Mending>,
     pub tables: Option<Tables>,
     pub advisor: Option<Advisor>,
     /// Those of its root types that hold metrics.
-    pub metrics: &'static [Metrics],
-    pub models: Option<Models>,
+    pub metrics: &'static [MetricsFormat],
+    pub models: Option<ModelFormat>,
     pub weights: Option<Weights>,
-    pub unwrapping: Option<Unwrapping>,
+    pub compressed_packets: Option<CompressedPackets>,
     pub embedded_schema: Option<EmbeddedSchema>,
     pub tracking: Option<Tracking>,
     pub self_report: Option<SelfReport>,
-    pub external: Option<External>,
+    pub external: Option<ExternalDataFormat>,
 }
 
 /// A format's models. Their parts refer to each other by name, so a trim can show only for a few
 /// fields that the model computes the same without them.
 #[derive(Debug)]
-pub struct Models {
+pub struct ModelFormat {
     /// How the full names of a model's types begin.
     pub type_prefixes: &'static [&'static str],
     /// The names of those few fields, in whichever message they are. Each can go only as a whole: a
     /// `value_info` that has lost its dimensions says that a tensor is a scalar.
-    pub spare_fields: &'static [&'static str],
+    pub droppable_fields: &'static [&'static str],
 }
 
 /// Each dialect is one static, so its address tells it from the others.
@@ -107,14 +107,14 @@ impl Dialect {
         hex_ids: &[],
         type_of_kind: None,
         packing_caveat: None,
-        needed: &[],
+        needed_by_rest: &[],
         mending: None,
         tables: None,
         advisor: None,
         metrics: &[],
         models: None,
         weights: None,
-        unwrapping: None,
+        compressed_packets: None,
         embedded_schema: None,
         tracking: None,
         self_report: None,
@@ -150,40 +150,41 @@ pub struct CompactForm {
 #[derive(Debug)]
 pub struct SelfReport {
     /// The field of the root whose messages may hold reports.
-    pub holder: Tag,
-    /// The fields of a holder that are reports.
+    pub root_field: Tag,
+    /// The fields of such a message that are reports.
     pub fields: &'static [Tag],
     /// Whether a report with this tag and payload is worth reading.
-    pub matters: fn(Tag, &[u8]) -> bool,
+    pub is_relevant: fn(Tag, &[u8]) -> bool,
     pub reader: fn() -> Box<dyn ReportReader>,
 }
 
 impl SelfReport {
-    /// Only this much of a holder is looked into. Real reports are far smaller.
+    /// Only this much of a `root_field` is looked into. Real reports are far smaller.
     pub const MAX_BYTES: usize = 64 << 10;
 
-    /// The start of the payload of a `holder`, if a report that matters lies there.
+    /// The start of the `payload` of a `root_field`, if a relevant report lies there.
     #[inline]
-    pub fn within<'a>(&self, holder: &'a [u8]) -> Option<&'a [u8]> {
-        let start = &holder[..holder.len().min(Self::MAX_BYTES)];
-        let matters = |field: wire::Field| {
-            self.fields.contains(&field.tag) && (self.matters)(field.tag, field.payload)
+    pub fn within<'a>(&self, payload: &'a [u8]) -> Option<&'a [u8]> {
+        let start = &payload[..payload.len().min(Self::MAX_BYTES)];
+        let is_relevant = |field: wire::Field| {
+            self.fields.contains(&field.tag) && (self.is_relevant)(field.tag, field.payload)
         };
-        if wire::fields(start).any(matters) { Some(start) } else { None }
+        if wire::fields(start).any(is_relevant) { Some(start) } else { None }
     }
 }
 
 /// Reads the reports of one input, in order.
 pub trait ReportReader: Send {
-    /// Takes the payload of a holder. The same one may come more than once in a row.
-    fn take(&mut self, holder: &[u8]);
+    /// Takes the payload of a [`SelfReport::root_field`]. The same one may come more than once in a
+    /// row.
+    fn take(&mut self, payload: &[u8]);
 
     fn finish(self: Box<Self>) -> Recording;
 }
 
 /// How a field of the root, such as a trace's packet, can hold more of its kind in compressed form.
 #[derive(Debug)]
-pub struct Unwrapping {
+pub struct CompressedPackets {
     /// The field of the root.
     pub wrapper: Tag,
     /// The fields of a wrapper that hold compressed bytes. Both have tags of two bytes.
@@ -194,7 +195,7 @@ pub struct Unwrapping {
     pub noun: &'static str,
 }
 
-impl Unwrapping {
+impl CompressedPackets {
     /// Whether `field` is one of a wrapper's compressed fields.
     pub fn is_compressed(&self, field: &Field) -> bool {
         &*field.owner == self.wrapper_type

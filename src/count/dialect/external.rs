@@ -9,14 +9,14 @@ use crate::base::wire::Tag;
 
 /// How messages refer to data that they keep in other files.
 #[derive(Debug)]
-pub struct External {
+pub struct ExternalDataFormat {
     /// The full name of the message type that can refer to external data, such as a tensor.
-    pub holder: &'static str,
+    pub referring_type: &'static str,
     /// The fields of that type that make up the reference.
     pub fields: &'static [Tag],
-    /// The names of the holder's fields in which the data would lie if it were not external.
+    /// The names of that type's fields in which the data would lie if it were not external.
     pub inline_fields: &'static [&'static str],
-    /// Adds what one of `fields` says, by its tag and its payload, to the holder's reference.
+    /// Adds what one of `fields` says, by its tag and its payload, to the message's reference.
     pub read: fn(Tag, &[u8], &mut DataReference),
 }
 
@@ -36,7 +36,7 @@ pub struct DataReference {
 
 impl DataReference {
     /// No data file is this large, and sums of smaller offsets and lengths cannot overflow.
-    pub const ABSURD_BYTES: u64 = 1 << 42;
+    pub const MAX_DATA_FILE_BYTES: u64 = 1 << 42;
 }
 
 /// A header in a data file, which says where some data lies.

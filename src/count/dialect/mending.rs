@@ -24,7 +24,7 @@ pub struct Mending {
 
 /// One whole packet, with the fields in it that the user's patterns match.
 #[derive(Clone, Copy)]
-pub struct Matched<'a> {
+pub struct MatchedPacket<'a> {
     /// The packet, with its tag and length prefix.
     pub bytes: &'a [u8],
     /// The offset in `bytes` of each matched field's tag, in rising order. 0 is the packet itself.
@@ -33,10 +33,10 @@ pub struct Matched<'a> {
 
 /// A first look at every packet of an input, in order.
 pub trait TrimSurvey: Send {
-    fn take(&mut self, message: Matched);
+    fn take(&mut self, message: MatchedPacket);
 
     /// Notes that a packet was too large to be passed to `take`, or to be mended.
-    fn miss(&mut self);
+    fn note_oversized_packet(&mut self);
 
     /// The mender for the same messages, or the reason why the trim would change their meaning.
     fn finish(self: Box<Self>) -> Result<Box<dyn Mender>, String>;
@@ -45,7 +45,7 @@ pub trait TrimSurvey: Send {
 /// Rewrites the packets of one input, in order, without the matches and what goes with them.
 pub trait Mender: Send + Sync {
     /// Appends what is left of the next message to `out`.
-    fn mend(&mut self, message: Matched, out: &mut Vec<u8>);
+    fn mend(&mut self, message: MatchedPacket, out: &mut Vec<u8>);
 
     /// A mender for another pass over the input, from its start.
     fn restarted(&self) -> Box<dyn Mender>;

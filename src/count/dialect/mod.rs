@@ -32,18 +32,18 @@ mod weights;
 
 pub use self::advisor::{Advisor, ConfigAdvice, ConfigEdit, MeasuredInput, NamedSize, Purpose};
 pub use self::description::{
-    Dialect, EmbeddedSchema, Models, ReportReader, SelfReport, Unwrapping,
+    CompressedPackets, Dialect, EmbeddedSchema, ModelFormat, ReportReader, SelfReport,
 };
 pub use self::evidence::{Evidence, KnownRoot, PartialPayload};
-pub use self::external::{DataReference, External};
+pub use self::external::{DataReference, ExternalDataFormat};
 pub use self::hint::Hint;
 pub use self::keys::{KeySpec, KindRule, NamedKey};
-pub use self::mending::{Matched, Mender, Mending, TrimSurvey};
-pub use self::series::{Metrics, Series};
+pub use self::mending::{MatchedPacket, Mender, Mending, TrimSurvey};
+pub use self::series::{MetricsFormat, Series};
 pub use self::table::{Addressing, Table};
 pub use self::tracking::{
-    Answers, Interest, MessagesToScan, PLACEHOLDERS, ReadAhead, Slot, Slots, Surveying, Text,
-    Tracker, Tracking, Unneeded, Wanted,
+    AlsoTrack, MessagesToScan, OmittableValues, PLACEHOLDERS, ReadAhead, Slot, Slots, SurveyPass,
+    Text, TrackedValues, Tracker, TrackerRequest, Tracking,
 };
 pub use self::weights::{Abridger, Usage, Weight, WeightData, Weights};
 
@@ -82,7 +82,7 @@ pub fn tables_of(root: &str) -> Option<&'static [Table]> {
 }
 
 /// How to read the series of the root type that has this full name, if it holds metrics.
-pub fn metrics_of(root: &str) -> Option<&'static Metrics> {
+pub fn metrics_of(root: &str) -> Option<&'static MetricsFormat> {
     ALL.into_iter().flat_map(|dialect| dialect.metrics).find(|metrics| metrics.root == root)
 }
 

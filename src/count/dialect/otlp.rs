@@ -1,7 +1,7 @@
 //! OpenTelemetry's export requests.
 
 use super::reading::{PAIR_KEY, PAIR_VALUE, last_payload, nested_payloads, payloads};
-use super::series::{Metrics, Series, hash_of_fields};
+use super::series::{MetricsFormat, Series, hash_of_fields};
 use super::string_table::{Lookup, Reference, StringTable, Strings};
 use super::table::{Table, Tables};
 use super::{
@@ -34,7 +34,7 @@ pub static DIALECT: Dialect = Dialect {
     noun: "OTLP",
     is_sent_singly: true,
     sent_with: &[Cost::GZIP, Cost::ZSTD],
-    metrics: &[Metrics {
+    metrics: &[MetricsFormat {
         root: METRICS_REQUEST,
         noun: "attribute",
         field: "opentelemetry.proto.metrics.v1.ScopeMetrics.metrics",
@@ -108,7 +108,7 @@ pub static DIALECT: Dialect = Dialect {
         &[(KEY, ATTRIBUTE_SLOT), (INDEXED_KEY, ATTRIBUTE_SLOT)],
         |wanted, _| PROFILE_STRINGS.tracker(wanted),
     )),
-    needed: &["opentelemetry.proto.profiles.v1development.ProfilesDictionary.string_table"],
+    needed_by_rest: &["opentelemetry.proto.profiles.v1development.ProfilesDictionary.string_table"],
     tables: Some(Tables { roots: PROFILES_ROOTS, all: TABLES }),
     ..Dialect::PLAIN
 };

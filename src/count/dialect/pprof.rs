@@ -36,7 +36,7 @@ pub static DIALECT: Dialect = Dialect {
         &[(LABEL_KEY, KEY_SLOT), ("perftools.profiles.Label.str", VALUE_SLOT)],
         |wanted, _| LABELS.tracker(wanted),
     )),
-    needed: &[
+    needed_by_rest: &[
         "perftools.profiles.Profile.string_table",
         "perftools.profiles.Profile.sample_type",
         "perftools.profiles.Sample.value",

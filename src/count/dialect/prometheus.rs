@@ -3,7 +3,7 @@
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::reading::{PAIR_KEY, integers, payloads};
-use super::series::{Metrics, Series, SeriesLabel, field_bytes};
+use super::series::{MetricsFormat, Series, SeriesLabel, field_bytes};
 use super::string_table::{Lookup, Reference, StringTable, Strings};
 use super::table::{Table, Tables};
 use super::{
@@ -32,13 +32,13 @@ pub static DIALECT: Dialect = Dialect {
     is_sent_singly: true,
     sent_with: &[Cost::SNAPPY],
     metrics: &[
-        Metrics {
+        MetricsFormat {
             root: REQUEST_1,
             noun: "label",
             field: "prometheus.WriteRequest.timeseries",
             read: read_series_1,
         },
-        Metrics {
+        MetricsFormat {
             root: REQUEST_2,
             noun: "label",
             field: "io.prometheus.write.v2.Request.timeseries",
@@ -66,7 +66,7 @@ pub static DIALECT: Dialect = Dialect {
         Hint::by("prometheus.Label", "Labels", "See which", "label"),
     ],
     tracking: Some(Tracking::plain(&[REQUEST_2], &[], |wanted, _| SYMBOL_TABLE.tracker(wanted))),
-    needed: &[SYMBOLS_FIELD],
+    needed_by_rest: &[SYMBOLS_FIELD],
     tables: Some(Tables {
         roots: &[REQUEST_2],
         all: &[Table::of_strings(

@@ -1,7 +1,7 @@
 //! The response of a target that Prometheus scrapes.
 
 use super::reading::payloads;
-use super::series::{Metrics, Series, hash_of_fields};
+use super::series::{MetricsFormat, Series, hash_of_fields};
 use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
 use crate::count::cost::Cost;
 
@@ -15,7 +15,7 @@ pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new(FAMILY, evidence)],
     noun: "Prometheus scrapes",
     sent_with: &[Cost::GZIP],
-    metrics: &[Metrics {
+    metrics: &[MetricsFormat {
         root: FAMILY,
         noun: "label",
         field: "io.prometheus.client.MetricFamily.metric",

@@ -7,7 +7,7 @@ use crate::base::wire::varint_len;
 
 /// How to read the series of one root type.
 #[derive(Debug)]
-pub struct Metrics {
+pub struct MetricsFormat {
     /// The full name of the root type.
     pub root: &'static str,
     /// The format's own word for a label.

@@ -2,7 +2,7 @@
 //! or after them, so the whole message is read before it is walked.
 
 use super::reading::{last_integer, payloads};
-use super::{Answers, MessagesToScan, Slot, Slots, Text, Tracker, Wanted};
+use super::{MessagesToScan, Slot, Slots, Text, TrackedValues, Tracker, TrackerRequest};
 use crate::base::waiting::Turn;
 
 /// The keys of one scan may take this much text together. That bounds their memory and time.
@@ -58,7 +58,7 @@ fn for_each_at<'a>(message: &'a [u8], path: &[u32], take: &mut dyn FnMut(&'a [u8
 }
 
 impl StringTable {
-    pub fn tracker(&'static self, wanted: Wanted) -> Box<dyn Tracker> {
+    pub fn tracker(&'static self, wanted: TrackerRequest) -> Box<dyn Tracker> {
         Box::new(TableTracker { table: self, slots: wanted.slots })
     }
 }
@@ -70,7 +70,12 @@ struct TableTracker {
 
 impl Tracker for TableTracker {
     /// Root messages are independent of each other, so this does not wait for its turn.
-    fn resolve(&self, roots: &mut MessagesToScan, _: Turn, answers: &mut Answers) -> u64 {
+    fn resolve(
+        &self,
+        roots: &mut MessagesToScan,
+        _: Turn,
+        tracked_values: &mut TrackedValues,
+    ) -> u64 {
         let mut missing_keys = 0;
         let mut bytes_left = MAX_TEXT_BYTES;
         for root in roots {
@@ -87,7 +92,7 @@ impl Tracker for TableTracker {
                     if bytes_left == 0 {
                         missing_keys += 1;
                     } else {
-                        answers.give(message, reference.slot, Some(&Text::new(key)));
+                        tracked_values.give(message, reference.slot, Some(&Text::new(key)));
                     }
                 });
             }

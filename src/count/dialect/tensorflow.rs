@@ -1,7 +1,7 @@
 //! TensorFlow's graphs, saved models and examples.
 
 use super::reading::{PAIR_KEY, PAIR_VALUE};
-use super::{Dialect, Evidence, Hint, KnownRoot, Models, PartialPayload};
+use super::{Dialect, Evidence, Hint, KnownRoot, ModelFormat, PartialPayload};
 use crate::base::wire::{LENGTH, Tag, VARINT};
 
 pub static DIALECT: Dialect = Dialect {
@@ -13,7 +13,7 @@ pub static DIALECT: Dialect = Dialect {
         KnownRoot::new("tensorflow.SequenceExample", sequence_example),
     ],
     hints: &[Hint::by("tensorflow.NodeDef", "Nodes", "See which operators", "NodeDef.op")],
-    models: Some(Models {
+    models: Some(ModelFormat {
         // The package has other messages too, such as examples and events.
         type_prefixes: &[
             "tensorflow.GraphDef",
@@ -22,7 +22,7 @@ pub static DIALECT: Dialect = Dialect {
             "tensorflow.NodeDef",
             "tensorflow.FunctionDef",
         ],
-        spare_fields: &["debug_info", "experimental_debug_info"],
+        droppable_fields: &["debug_info", "experimental_debug_info"],
     }),
     ..Dialect::PLAIN
 };

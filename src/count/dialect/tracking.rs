@@ -2,13 +2,14 @@
 //!
 //! The walk cannot read some keys from a message alone. They depend on what came before in the
 //! input, as an interned name does, or on what comes later, as a thread's name may. So a tracker
-//! scans the messages first. It gives the walk an `Answer`, the value of one key for one message.
+//! scans the messages first. It gives the walk a `TrackedValue`, the value of one key for one
+//! message.
 
 use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::base::placeholder::{BAD_TIME, NO_STATE, SEVERAL, SPLIT_FURTHER_IN};
+use crate::base::placeholder::{BAD_TIME, FTRACE_PACKET, NO_STATE, SEVERAL};
 use crate::base::waiting::Turn;
 use crate::base::wire::{self, Tag};
 use crate::base::{path, text};
@@ -49,13 +50,13 @@ impl Slots {
     }
 }
 
-/// The answers that only say why a message has no value. They always get a row, and a user's
+/// The values that only say why a message has no value. They always get a row, and a user's
 /// regular expression leaves them as they are.
-pub const PLACEHOLDERS: [&str; 4] = [SPLIT_FURTHER_IN, SEVERAL, NO_STATE, BAD_TIME];
+pub const PLACEHOLDERS: [&str; 4] = [FTRACE_PACKET, SEVERAL, NO_STATE, BAD_TIME];
 
 /// What a run asks of a tracker.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Wanted {
+pub struct TrackerRequest {
     pub slots: Slots,
     /// The subset of `slots` that nothing is split by. Their values only label outliers.
     pub labels: Slots,
@@ -67,7 +68,7 @@ pub struct Wanted {
 
 /// Something that a command needs to have tracked, although nothing is split by it.
 #[derive(Debug, Clone, Copy)]
-pub enum Interest {
+pub enum AlsoTrack {
     /// The names that label outliers.
     Labels,
     /// The time from the first timestamp to the last.
@@ -77,7 +78,7 @@ pub enum Interest {
 }
 
 /// A survey: a read of an input before the walk. Several threads may call it at once.
-pub trait Surveying: Sync {
+pub trait SurveyPass: Sync {
     /// Scans `messages`, and applies the results during the `turn`. Returns whether it needs more.
     fn take(&self, messages: &[&[u8]], turn: Turn) -> bool;
 
@@ -86,7 +87,7 @@ pub trait Surveying: Sync {
 }
 
 /// Runs a survey over the messages of an input. The result is false if a limit has cut it short.
-pub type ReadAhead<'r> = &'r mut dyn FnMut(&dyn Surveying) -> bool;
+pub type ReadAhead<'r> = &'r mut dyn FnMut(&dyn SurveyPass) -> bool;
 
 /// How a dialect's tracker is made, and which messages it needs to see.
 #[derive(Debug)]
@@ -97,17 +98,17 @@ pub struct Tracking {
     /// tracker gives the value.
     pub interned: &'static [(&'static str, Slot)],
     /// The slots that serve an interest, or `None` if the tracker does not serve it.
-    pub slots_for: fn(Interest) -> Option<Slots>,
+    pub slots_for: fn(AlsoTrack) -> Option<Slots>,
     /// The number of the root's field whose messages can be read ahead, if any.
     pub read_ahead: Option<u32>,
     /// Makes the tracker of one input.
     pub tracker: NewTracker,
 }
 
-type NewTracker = fn(Wanted, ReadAhead) -> Box<dyn Tracker>;
+type NewTracker = fn(TrackerRequest, ReadAhead) -> Box<dyn Tracker>;
 
 impl Tracking {
-    /// The tracking of a format that is not read ahead, and that serves no `Interest`.
+    /// The tracking of a format that is not read ahead, and that supports no `AlsoTrack`.
     pub(super) const fn plain(
         scanned_types: &'static [&'static str],
         interned: &'static [(&'static str, Slot)],
@@ -164,9 +165,15 @@ impl<'a> Iterator for MessagesToScan<'a> {
 
 /// The state that keys depend on, for one input. Threads share it, and take turns in input order.
 pub trait Tracker: Send + Sync {
-    /// Scans all `messages`, and adds the key values within them to `answers`. It touches its state
-    /// only once the `turn` has come. Returns how many keys are missing because of memory limits.
-    fn resolve(&self, messages: &mut MessagesToScan, turn: Turn, answers: &mut Answers) -> u64;
+    /// Scans all `messages`, and adds the key values within them to `tracked_values`. It touches
+    /// its state only once the `turn` has come. Returns how many keys are missing because of memory
+    /// limits.
+    fn resolve(
+        &self,
+        messages: &mut MessagesToScan,
+        turn: Turn,
+        tracked_values: &mut TrackedValues,
+    ) -> u64;
 
     /// The name for a value that was counted by its id. It is asked for once the input has ended.
     fn name_of_id(&self, _id: &str) -> Option<String> {
@@ -187,10 +194,11 @@ pub struct Text {
 }
 
 impl Text {
-    /// A long text is shortened just as a row's value would be, since it is copied into answers.
+    /// A long text is shortened just as a row's value would be, since it is copied into
+    /// `TrackedValues`.
     pub fn new(bytes: &[u8]) -> Self {
         let bytes: Box<[u8]> = if bytes.len() > path::MAX_VALUE_BYTES {
-            path::capped_value(&text::lossless(bytes)).as_bytes().into()
+            path::shortened_value(&text::escape_invalid_utf8(bytes)).as_bytes().into()
         } else {
             bytes.into()
         };
@@ -198,15 +206,15 @@ impl Text {
     }
 }
 
-/// The answers that may be left out: those in `slots`, for messages smaller than `bytes`. Such
+/// The values that may be left out: those in `slots`, for messages smaller than `bytes`. Such
 /// slots only label outliers, and such messages are too small to be outliers.
 #[derive(Clone, Copy, Default)]
-pub struct Unneeded {
+pub struct OmittableValues {
     pub slots: Slots,
     pub bytes: usize,
 }
 
-impl Unneeded {
+impl OmittableValues {
     #[inline(always)]
     pub fn covers(self, message: &[u8], slot: Slot) -> bool {
         message.len() < self.bytes && self.slots.has(slot)
@@ -216,31 +224,31 @@ impl Unneeded {
 /// The values that a tracker has found for the keys of some messages. The walk looks them up by the
 /// position of each message.
 #[derive(Default)]
-pub struct Answers {
+pub struct TrackedValues {
     /// `finish` sorts these by position.
-    pub list: Vec<Answer>,
-    /// The texts of the answers, one after another.
+    pub list: Vec<TrackedValue>,
+    /// The texts of the values, one after another.
     texts: Vec<u8>,
-    /// A cache of the hashes of recent texts, each with its range in `texts`. Most answers repeat a
+    /// A cache of the hashes of recent texts, each with its range in `texts`. Most values repeat a
     /// text, which is then not copied again.
     recent: [(u64, Range<u32>); 32],
     /// Adding this to a memory address in the scanned bytes gives that byte's position.
     address_to_position: u64,
-    pub unneeded: Unneeded,
+    pub omittable: OmittableValues,
 }
 
-pub struct Answer {
+pub struct TrackedValue {
     /// The position of the payload of the message whose key this is.
     pub position: u64,
     /// The hash of the slot and the text.
     pub hash: u64,
     pub slot: Slot,
-    /// A range in the `texts` of its [`Answers`]. It is `None` if the key is unset, whatever the
-    /// message itself holds.
+    /// A range in the `texts` of its [`TrackedValues`]. It is `None` if the key is unset, whatever
+    /// the message itself holds.
     text: Option<Range<u32>>,
 }
 
-impl Answers {
+impl TrackedValues {
     /// Starts over, for messages in `bytes`, whose first byte is at `position`.
     pub fn begin(&mut self, bytes: &[u8], position: u64) {
         self.list.clear();
@@ -250,8 +258,8 @@ impl Answers {
     }
 
     pub fn finish(&mut self) {
-        if !self.list.is_sorted_by_key(|answer| answer.position) {
-            self.list.sort_by_key(|answer| answer.position);
+        if !self.list.is_sorted_by_key(|tracked| tracked.position) {
+            self.list.sort_by_key(|tracked| tracked.position);
         }
     }
 
@@ -268,7 +276,7 @@ impl Answers {
 
     #[inline(always)]
     fn push(&mut self, message: &[u8], slot: Slot, text: Option<(&[u8], u64)>) {
-        if self.unneeded.covers(message, slot) {
+        if self.omittable.covers(message, slot) {
             return;
         }
         let position = self.address_to_position.wrapping_add(message.as_ptr().addr() as u64);
@@ -282,7 +290,12 @@ impl Answers {
             }
             range = Some(self.recent[index].1.clone());
         }
-        self.list.push(Answer { position, hash: hash ^ u64::from(slot.0) << 8, slot, text: range });
+        self.list.push(TrackedValue {
+            position,
+            hash: hash ^ u64::from(slot.0) << 8,
+            slot,
+            text: range,
+        });
     }
 
     #[inline(never)]
@@ -293,18 +306,18 @@ impl Answers {
     }
 
     #[inline]
-    pub fn text_of(&self, answer: &Answer) -> Option<&[u8]> {
-        let range = answer.text.as_ref()?;
+    pub fn text_of(&self, tracked: &TrackedValue) -> Option<&[u8]> {
+        let range = tracked.text.as_ref()?;
         self.texts.get(range.start as usize..range.end as usize)
     }
 
-    /// The answers from index `first` on that are about the message whose payload is at `position`.
+    /// The values from index `first` on that are about the message whose payload is at `position`.
     #[inline]
-    pub fn at(&self, first: usize, position: u64) -> impl Iterator<Item = &Answer> {
+    pub fn at(&self, first: usize, position: u64) -> impl Iterator<Item = &TrackedValue> {
         let mut rest = &self.list[first..];
-        if rest.first().is_some_and(|answer| answer.position < position) {
-            rest = &rest[rest.partition_point(|answer| answer.position < position)..];
+        if rest.first().is_some_and(|tracked| tracked.position < position) {
+            rest = &rest[rest.partition_point(|tracked| tracked.position < position)..];
         }
-        rest.iter().take_while(move |answer| answer.position == position)
+        rest.iter().take_while(move |tracked| tracked.position == position)
     }
 }

@@ -8,7 +8,7 @@ use ahash::AHashSet;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::external::DataReference;
-use crate::base::text::lossless;
+use crate::base::text::escape_invalid_utf8;
 
 /// A longer payload is abridged to exactly one byte more than this, which marks it as abridged.
 const MAX_WHOLE_BYTES: usize = 256;
@@ -56,9 +56,9 @@ pub enum Usage {
 impl Weight<'_> {
     pub fn shown_name(&self) -> String {
         if self.name.len() > MAX_WHOLE_BYTES {
-            return format!("{}…", lossless(&self.name[..START_BYTES]));
+            return format!("{}…", escape_invalid_utf8(&self.name[..START_BYTES]));
         }
-        lossless(self.name).into()
+        escape_invalid_utf8(self.name).into()
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use ahash::AHashMap;
 
-use super::external::Externals;
+use super::external::ExternalReferenceFinder;
 use super::key::{KeyPath, Leaf};
 use super::options::{FILE_KEY, PathOptions};
 use super::request::NumberedPath;
@@ -25,11 +25,11 @@ impl Plan {
         let mut plan = Self {
             reachable: OnceLock::new(),
             splits: definitions.message_ids().map(|_| Vec::new()).collect(),
-            externals: Externals::among(&definitions),
+            reference_finder: ExternalReferenceFinder::among(&definitions),
             definitions,
             roots,
             options: PathOptions { by: Vec::new(), bytes_as: Vec::new(), ..*asked },
-            guesses: asked.expand,
+            guesses_unknown_fields: asked.expand,
             may_omit_window_fields: false,
             sought_values: None,
             tracked: Vec::new(),

@@ -1,45 +1,48 @@
-//! Finding the references by which a message keeps data in other files. A holder is a type whose
-//! messages may each refer to one range of a file, such as ONNX's `TensorProto`.
+//! Finding the references by which a message keeps data in other files. Each message of a referring
+//! type may refer to one range of a file, such as ONNX's `TensorProto`.
 
 use crate::base::wire::{self, LENGTH};
-use crate::count::dialect::{self, DataReference, External};
+use crate::count::dialect::{self, DataReference, ExternalDataFormat};
 use crate::schema::{Definitions, MessageId};
 
 /// Where a schema's messages can refer to external data.
 #[derive(Debug, Default)]
-pub struct Externals {
-    holders: Vec<Holder>,
-    /// The holder types, and every type that can contain one at any depth.
+pub struct ExternalReferenceFinder {
+    referring_types: Vec<ReferringType>,
+    /// The referring types, and every type that can contain one at any depth.
     around: Vec<MessageId>,
 }
 
 #[derive(Debug)]
-struct Holder {
+struct ReferringType {
     message: MessageId,
-    external: &'static External,
+    external: &'static ExternalDataFormat,
 }
 
-impl Externals {
+impl ExternalReferenceFinder {
     pub fn among(definitions: &Definitions) -> Self {
         let mut found = Self::default();
         for external in dialect::ALL.iter().flat_map(|dialect| &dialect.external) {
-            let Some(holder) = definitions.message_named(external.holder) else { continue };
-            // Of the built-in types, only those of the holder's own package can lead to it.
-            let package = external.holder.split_inclusive('.').next().unwrap_or_default();
+            let Some(referring) = definitions.message_named(external.referring_type) else {
+                continue;
+            };
+            // Of the built-in types, only those of the referring type's package can lead to it.
+            let package = external.referring_type.split_inclusive('.').next().unwrap_or_default();
             let may_refer = |&id: &MessageId| {
                 !definitions.is_built_in(id) || definitions.name_of(id).starts_with(package)
             };
             let candidates = definitions.message_ids().filter(may_refer);
-            found.holders.push(Holder { message: holder, external });
-            found.around.extend(definitions.types_containing([holder], candidates));
+            found.referring_types.push(ReferringType { message: referring, external });
+            found.around.extend(definitions.types_containing([referring], candidates));
         }
         found
     }
 
-    /// How a `message` refers to external data, if it is a holder.
-    pub fn external_of(&self, message: Option<MessageId>) -> Option<&'static External> {
-        let holder = self.holders.iter().find(|holder| Some(holder.message) == message)?;
-        Some(holder.external)
+    /// How a `message` refers to external data, if it is of a referring type.
+    pub fn external_of(&self, message: Option<MessageId>) -> Option<&'static ExternalDataFormat> {
+        let referring =
+            self.referring_types.iter().find(|referring| Some(referring.message) == message)?;
+        Some(referring.external)
     }
 
     /// Whether a reference to external data can occur within a message of this type.
@@ -79,10 +82,10 @@ impl Externals {
     }
 }
 
-/// What the payload of a `holder` refers to, if its data is external.
-fn reference_in(holder: &[u8], external: &External) -> Option<DataReference> {
+/// What the `payload` of a message of a referring type refers to, if its data is external.
+fn reference_in(payload: &[u8], external: &ExternalDataFormat) -> Option<DataReference> {
     let mut reference = DataReference::default();
-    for field in wire::fields(holder).filter(|field| external.fields.contains(&field.tag)) {
+    for field in wire::fields(payload).filter(|field| external.fields.contains(&field.tag)) {
         (external.read)(field.tag, field.payload, &mut reference);
     }
     if reference.is_external { Some(reference) } else { None }

@@ -56,7 +56,8 @@ struct Hop {
     pick: Option<(Arc<Field>, Arc<str>)>,
 }
 
-/// Looks up a message's tracked key: `None` if there is no answer, `Some(None)` if it is unset.
+/// Looks up a message's tracked key: `None` if the tracker has no value for it, `Some(None)` if it
+/// is unset.
 pub type TrackedKey<'t, 'a> = &'t dyn Fn(&[u8]) -> Option<Option<&'a [u8]>>;
 
 impl KeyPath {
@@ -172,7 +173,7 @@ impl KeyPath {
         tracked: TrackedKey<'_, 'a>,
     ) -> Option<Cow<'a, [u8]>> {
         let within = |parent| match tracked(parent) {
-            Some(answer) => answer.map(Cow::from),
+            Some(value) => value.map(Cow::from),
             None => self.leaf.find(parent),
         };
         let absent = || self.default.as_deref().or_else(|| zero_of(self.field()?)).map(Cow::from);
@@ -187,7 +188,9 @@ impl KeyPath {
                 show_run(definitions, field, raw).map(Cow::from)
             }
             Leaf::Scalar(field) => show(definitions, field, raw),
-            Leaf::Oneof(..) | Leaf::Kind(..) | Leaf::Tracked => Some(text::lossless(raw)),
+            Leaf::Oneof(..) | Leaf::Kind(..) | Leaf::Tracked => {
+                Some(text::escape_invalid_utf8(raw))
+            }
             Leaf::Number(_) => show_unknown(raw),
         }
     }
@@ -333,7 +336,7 @@ fn last_along<'a, T>(
         hop.pick.as_ref().is_none_or(|(field, wanted)| {
             let text =
                 occurrences(field, inner).last().and_then(|last| show(definitions, field, last));
-            text.is_some_and(|text| *text == **wanted || path::is_cut_to(&text, wanted))
+            text.is_some_and(|text| *text == **wanted || path::shortens_to(&text, wanted))
         })
     };
     let picked = occurrences(&hop.field, message).filter(is_picked);

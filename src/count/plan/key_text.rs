@@ -82,7 +82,7 @@ pub fn show_bytes(scalar: Scalar, payload: &[u8]) -> Cow<'_, str> {
     if scalar == Scalar::Bytes && !text::is_plain(payload) {
         return hex::encode(payload).into();
     }
-    text::lossless(payload)
+    text::escape_invalid_utf8(payload)
 }
 
 /// The text of the value of a field that no schema describes. `encoded` holds its tag too.

@@ -26,10 +26,11 @@ pub(crate) use self::key_text::{can_be_shown_as, show};
 pub(crate) use self::options::{FILE_KEY, PathOptions};
 pub(crate) use self::paths::Paths;
 pub use self::request::{KeyWord, named_keys};
-pub(crate) use self::request::{RequestedKey, Tracked, is_numbered, split_key_and_regex};
+pub(crate) use self::request::{RequestedKey, TrackerSetup, is_numbered, split_key_and_regex};
 pub(crate) use self::resolved::Plan;
 pub(crate) use self::rule::{
-    Action, Hook, MAX_GUESS_LEVELS, MAX_GUESS_PATHS, MAX_LEVELS, MAX_NODES, MAX_PATHS, Refers, Rule,
+    Action, ExternalReference, Hook, MAX_GUESS_LEVELS, MAX_GUESS_PATHS, MAX_LEVELS, MAX_NODES,
+    MAX_PATHS, Rule,
 };
 pub(crate) use self::sought::SoughtValues;
 pub(crate) use self::split::{ANY, NO_MATCH, OTHER, Split, SplitKind, UNSET};

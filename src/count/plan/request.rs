@@ -3,7 +3,7 @@
 use super::options::FILE_KEY;
 use super::split::Split;
 use crate::base::path;
-use crate::count::dialect::{self, Tracking, Wanted};
+use crate::count::dialect::{self, TrackerRequest, Tracking};
 use crate::schema::MessageId;
 
 /// One key that the user splits by.
@@ -46,13 +46,13 @@ pub fn named_keys() -> impl Iterator<Item = KeyWord> {
 
 /// What is needed to make a dialect's tracker for each input.
 #[derive(Debug)]
-pub struct Tracked {
+pub struct TrackerSetup {
     /// The dialect's description of its tracker.
     pub tracking: &'static Tracking,
     /// The types that the tracker scans, leaving out those that the schema lacks.
     pub scanned_types: Vec<MessageId>,
     /// The keys that the tracker is asked for.
-    pub wanted: Wanted,
+    pub wanted: TrackerRequest,
 }
 
 /// A node in the tree of keys made of field numbers. The key `3.2.1` makes nodes for the root, `3`

@@ -9,14 +9,16 @@ use std::sync::Arc;
 
 use super::key::{KeyPath, Leaf};
 use super::options::FILE_KEY;
-use super::request::{NumberedPath, RequestedKey, Tracked, split_key_and_regex};
+use super::request::{NumberedPath, RequestedKey, TrackerSetup, split_key_and_regex};
 use super::resolved::Plan;
 use super::split::{Split, SplitKind};
-use super::window::{self, Width};
+use super::window::{self, WindowWidth};
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::{pattern, text};
-use crate::count::dialect::{self, Dialect, Interest, KeySpec, Slot, Slots, Tracking, Wanted};
+use crate::count::dialect::{
+    self, AlsoTrack, Dialect, KeySpec, Slot, Slots, TrackerRequest, Tracking,
+};
 use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar};
 
 /// Used as a tracker's index if the schema has none of the types that the tracker scans. No tracker
@@ -70,10 +72,10 @@ impl Plan {
     }
 
     /// Gives the windows of time their `width`. A run has one tracker of time, and so one width.
-    fn set_width(&mut self, width: Width) -> Result<()> {
+    fn set_width(&mut self, width: WindowWidth) -> Result<()> {
         // Only a tracker that reads ahead knows when a trace begins. The key of time has already
         // added that tracker to the plan, unless the schema lacks the types that it scans.
-        let knows_time = |tracked: &&mut Tracked| tracked.tracking.read_ahead.is_some();
+        let knows_time = |tracked: &&mut TrackerSetup| tracked.tracking.read_ahead.is_some();
         let Some(tracked) = self.tracked.iter_mut().find(knows_time) else { return Ok(()) };
         let earlier = tracked.wanted.window_nanos;
         if earlier != 0 && earlier != width.nanos {
@@ -249,7 +251,7 @@ impl Plan {
             return;
         }
         split.slot = Some(slot);
-        // The tracker answers with text. With presence, a missing index is unset and not empty.
+        // The tracker's values are text. With presence, a missing index is unset and not empty.
         let text = Kind::Scalar(Scalar::String);
         if field.kind != text {
             *field = Arc::new(Field { kind: text, has_presence: true, ..(**field).clone() });
@@ -285,7 +287,11 @@ impl Plan {
         );
         let &first_type = scanned_types.first()?;
         let index = self.tracker_of(Some(first_type)).unwrap_or_else(|| {
-            self.tracked.push(Tracked { tracking, scanned_types, wanted: Wanted::default() });
+            self.tracked.push(TrackerSetup {
+                tracking,
+                scanned_types,
+                wanted: TrackerRequest::default(),
+            });
             self.tracked.len() - 1
         });
         let wanted = &mut self.tracked[index].wanted;
@@ -296,12 +302,12 @@ impl Plan {
 
     /// Tracks what a command needs although nothing is split by it, such as the names that label
     /// outliers.
-    pub fn track_also(&mut self, interest: Interest) {
+    pub fn track_also(&mut self, also_track: AlsoTrack) {
         for tracking in dialect::ALL.iter().flat_map(|dialect| &dialect.tracking) {
-            let Some(slots) = (tracking.slots_for)(interest) else { continue };
+            let Some(slots) = (tracking.slots_for)(also_track) else { continue };
             let Some(index) = self.track(tracking, Slots::default(), false) else { continue };
             let wanted = &mut self.tracked[index].wanted;
-            if matches!(interest, Interest::Labels) {
+            if matches!(also_track, AlsoTrack::Labels) {
                 wanted.labels = slots.without(wanted.slots);
             }
             wanted.slots = wanted.slots.with(slots);

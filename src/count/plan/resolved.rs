@@ -4,9 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use ahash::AHashMap;
 
-use super::external::Externals;
+use super::external::ExternalReferenceFinder;
 use super::options::PathOptions;
-use super::request::{NumberedPath, RequestedKey, Tracked};
+use super::request::{NumberedPath, RequestedKey, TrackerSetup};
 use super::rule::Rule;
 use super::split::Split;
 use crate::base::path;
@@ -25,13 +25,13 @@ pub struct Plan {
     /// The options, with every name in full.
     pub options: PathOptions,
     /// Whether unknown fields are tried as messages.
-    pub guesses: bool,
+    pub guesses_unknown_fields: bool,
     /// Whether the windows of a timeline lose their fields once there are many paths.
     pub may_omit_window_fields: bool,
     /// The tests on split values in a trim's patterns, such as `["a"]`.
     pub sought_values: Option<Arc<super::SoughtValues>>,
-    pub externals: Externals,
-    pub tracked: Vec<Tracked>,
+    pub reference_finder: ExternalReferenceFinder,
+    pub tracked: Vec<TrackerSetup>,
     /// The keys that the user splits by, in the order in which they were given.
     pub requests: Vec<RequestedKey>,
     /// The cache for [`Self::reachable`]. It is filled on demand, since that links all those types.
@@ -96,7 +96,7 @@ impl Plan {
     pub fn part(&self, type_name: Option<&Arc<str>>, file: &str) -> Part {
         let root = type_name.and_then(|name| self.definitions.message_named(name));
         let is_split = root.is_some_and(|root| self.is_split_as_root(root));
-        let file = if self.options.is_by_file() { Some(path::capped_value(file)) } else { None };
+        let file = if self.options.is_by_file() { Some(path::shortened_value(file)) } else { None };
         Part { file, type_name: type_name.cloned(), is_split }
     }
 
@@ -117,7 +117,7 @@ impl Plan {
     }
 
     pub fn may_have_external_data(&self, root: Option<MessageId>) -> bool {
-        self.externals.may_lie_in(root)
+        self.reference_finder.may_lie_in(root)
     }
 
     /// The dialect of a root type. Returns `None` if `options.expand` is off.

@@ -3,7 +3,7 @@
 use super::resolved::Plan;
 use super::split::{Split, TypedField};
 use crate::base::wire::{self, Tag};
-use crate::count::dialect::{Dialect, EmbeddedSchema, SelfReport, Unwrapping};
+use crate::count::dialect::{CompressedPackets, Dialect, EmbeddedSchema, SelfReport};
 use crate::count::tally::{Extra, Part, Step};
 use crate::schema::MessageId;
 
@@ -41,7 +41,7 @@ pub enum Hook {
 
 /// How a field relates to external data, which a model keeps in other files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Refers {
+pub enum ExternalReference {
     /// The field holds some of its message's reference to such data, such as the file's name.
     Itself,
     /// The payload may hold references.
@@ -56,10 +56,10 @@ pub struct Rule {
     pub depth: u16,
     pub action: Action,
     pub hook: Hook,
-    pub refers: Option<Refers>,
+    pub external_reference: Option<ExternalReference>,
     /// Whether every message from the root to here is searched for references to external data. A
     /// message in an `Any` is not, since its data could not be added to the messages around it.
-    pub is_searched: bool,
+    pub is_searched_for_references: bool,
     /// Whether the schema has the field. It is also true for a part and for a split's value.
     pub is_known: bool,
     /// Whether the field is unknown, and is tried as a message.
@@ -88,8 +88,8 @@ impl Rule {
         depth: 0,
         action: Action::Enter,
         hook: Hook::None,
-        refers: None,
-        is_searched: false,
+        external_reference: None,
+        is_searched_for_references: false,
         is_known: true,
         is_guess: false,
         guess_depth: None,
@@ -110,15 +110,15 @@ impl Rule {
             // Keys may be given as field numbers here. Index 0 is the root of their paths.
             rule.numbered = Some(0);
         }
-        rule.is_searched = plan.may_have_external_data(message);
+        rule.is_searched_for_references = plan.may_have_external_data(message);
         if !part.is_split {
             rule.action = Action::Enter;
         }
         rule
     }
 
-    pub fn unwrapping(&self) -> Option<&'static Unwrapping> {
-        self.dialect?.unwrapping.as_ref()
+    pub fn compressed_packets(&self) -> Option<&'static CompressedPackets> {
+        self.dialect?.compressed_packets.as_ref()
     }
 
     pub fn embedded_schema(&self) -> Option<&'static EmbeddedSchema> {
@@ -147,7 +147,7 @@ impl Rule {
             Step::Field(tag) => {
                 child.become_field(self, tag, plan);
                 if let Some(report) = self.self_report() {
-                    child.holds_self_reports = self.depth == 0 && report.holder == tag;
+                    child.holds_self_reports = self.depth == 0 && report.root_field == tag;
                     if self.holds_self_reports && report.fields.contains(&tag) {
                         child.hook = Hook::SelfReport;
                     }
@@ -173,8 +173,9 @@ impl Rule {
             if message.is_some() && can_be_message {
                 self.set_message(plan, message);
             }
-            self.refers = parent.reference(field.message(), tag, plan);
-            self.is_searched = self.refers == Some(Refers::Within);
+            self.external_reference = parent.reference(field.message(), tag, plan);
+            self.is_searched_for_references =
+                self.external_reference == Some(ExternalReference::Within);
             return;
         }
         if can_be_message && let Some(index) = parent.numbered {
@@ -185,10 +186,10 @@ impl Rule {
         // The user has said that a field with a split is a message, so it is no guess.
         if self.numbered.is_some() && !plan.splits_at(self).is_empty() {
             self.action = Action::Split(0);
-        } else if self.has_room(plan) && !self.is_too_deep_for_a_guess() {
+        } else if self.is_within_depth_limit(plan) && !self.is_too_deep_for_a_guess() {
             if tag.starts_group() {
                 self.action = Action::Enter;
-            } else if tag.wire_type() == wire::LENGTH && plan.guesses {
+            } else if tag.wire_type() == wire::LENGTH && plan.guesses_unknown_fields {
                 self.action = Action::Guess;
                 self.is_guess = true;
                 self.guess_depth.get_or_insert(self.depth);
@@ -197,13 +198,18 @@ impl Rule {
     }
 
     /// How this message's field with `tag`, whose type is `inner`, relates to external data.
-    fn reference(&self, inner: Option<MessageId>, tag: Tag, plan: &Plan) -> Option<Refers> {
-        if !self.is_searched {
+    fn reference(
+        &self,
+        inner: Option<MessageId>,
+        tag: Tag,
+        plan: &Plan,
+    ) -> Option<ExternalReference> {
+        if !self.is_searched_for_references {
             None
-        } else if let Some(external) = plan.externals.external_of(self.message) {
-            if external.fields.contains(&tag) { Some(Refers::Itself) } else { None }
-        } else if tag.wire_type() == wire::LENGTH && plan.externals.may_lie_in(inner) {
-            Some(Refers::Within)
+        } else if let Some(external) = plan.reference_finder.external_of(self.message) {
+            if external.fields.contains(&tag) { Some(ExternalReference::Itself) } else { None }
+        } else if tag.wire_type() == wire::LENGTH && plan.reference_finder.may_lie_in(inner) {
+            Some(ExternalReference::Within)
         } else {
             None
         }
@@ -213,7 +219,7 @@ impl Rule {
         self.message = message;
         // The split of an `Any` or a MessageSet item only finds its payload's type. It is skipped
         // at the limit on depth, where the payload is not entered.
-        let is_useless = |split: &Split| !split.is_requested() && !self.has_room(plan);
+        let is_useless = |split: &Split| !split.is_requested() && !self.is_within_depth_limit(plan);
         let skips_first_split = plan.splits_of(message).first().is_some_and(is_useless);
         let first_split = if skips_first_split { 1 } else { 0 };
         self.action = self.action_from(plan, first_split);
@@ -230,7 +236,7 @@ impl Rule {
         self.numbered = parent.numbered;
         self.message = parent.message;
         self.typed_field = parent.typed_field;
-        self.is_searched = parent.is_searched;
+        self.is_searched_for_references = parent.is_searched_for_references;
         self.holds_self_reports = parent.holds_self_reports;
         if let Action::Split(index) = parent.action
             && let Some(split) = plan.splits_at(self).get(usize::from(index))
@@ -248,7 +254,7 @@ impl Rule {
     fn action_from(&self, plan: &Plan, split: u16) -> Action {
         if usize::from(split) < plan.splits_at(self).len() {
             Action::Split(split)
-        } else if self.has_room(plan) {
+        } else if self.is_within_depth_limit(plan) {
             Action::Enter
         } else {
             Action::Skip
@@ -256,7 +262,7 @@ impl Rule {
     }
 
     /// Whether the limit on depth allows children.
-    pub fn has_room(&self, plan: &Plan) -> bool {
+    pub fn is_within_depth_limit(&self, plan: &Plan) -> bool {
         plan.options.depth.is_none_or(|limit| usize::from(self.depth) < limit)
     }
 
@@ -267,8 +273,9 @@ impl Rule {
     /// Whether a payload must be in memory before it is walked.
     pub fn needs_whole_payload(&self) -> bool {
         // A large message need not be whole if it is entered: its fields give the references.
-        let is_left_to_fields = self.refers == Some(Refers::Within) && self.action == Action::Enter;
-        let has_references = self.refers.is_some() && !is_left_to_fields;
+        let is_left_to_fields = self.external_reference == Some(ExternalReference::Within)
+            && self.action == Action::Enter;
+        let has_references = self.external_reference.is_some() && !is_left_to_fields;
         self.hook != Hook::None || has_references || matches!(self.action, Action::Split(_))
     }
 }

@@ -76,10 +76,10 @@ impl Plan {
         // A long value is truncated. If a bracket names it literally, it keeps its row, since the
         // bracket's text is truncated in the same way.
         if let Some(sought) = self.sought_in(split)
-            && path::is_cut(&value)
+            && path::is_shortened(&value)
             && !sought.spells_out(&value)
             && let Some(text) = raw.and_then(|raw| split.key.show(&self.definitions, raw))
-            && path::is_cut_to(&text, &value)
+            && path::shortens_to(&text, &value)
         {
             return sought.representative(&text);
         }
@@ -89,7 +89,7 @@ impl Plan {
     /// What `value` counts as if it comes after its `split` is full.
     pub fn value_when_full(&self, split: &Split, value: &str) -> Arc<str> {
         match self.sought_in(split) {
-            Some(sought) if !path::is_cut(value) => sought.representative(value),
+            Some(sought) if !path::is_shortened(value) => sought.representative(value),
             _ => OTHER.into(),
         }
     }

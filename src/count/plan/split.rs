@@ -85,7 +85,7 @@ impl Split {
         let tracker = trackers.get(self.ids_of?);
         let (_, id) = value.split_once(':')?;
         match tracker.and_then(|tracker| tracker.name_of_id(id)) {
-            Some(name) => Some(path::capped_value(self.picked_by_regex(&name))),
+            Some(name) => Some(path::shortened_value(self.picked_by_regex(&name))),
             None => Some(UNSET.into()),
         }
     }
@@ -123,16 +123,16 @@ impl Split {
         let Some(text) = self.key.show(definitions, raw) else { return UNSET.into() };
         // A tracker's remark, such as `(no state)`, says why there is no value, and stays as it is.
         if self.slot.is_some() && PLACEHOLDERS.contains(&&*text) {
-            return path::capped_value(&text);
+            return path::shortened_value(&text);
         }
         // Ids are unique only within an input, so the value includes the input's index.
         if self.holds_ids() && self.slot.is_some() {
             return format!("{input}:{}", hex::encode(raw)).into();
         }
         if self.holds_ids() {
-            return format!("{input}:{}", path::capped_value(&text)).into();
+            return format!("{input}:{}", path::shortened_value(&text)).into();
         }
-        path::capped_value(match self.kind {
+        path::shortened_value(match self.kind {
             SplitKind::Requested(_) => self.picked_by_regex(&text),
             SplitKind::Any => text.rsplit('/').next().unwrap_or_default(),
             SplitKind::MessageSetItem(set) => {

@@ -6,17 +6,17 @@ use crate::count::dialect;
 /// Each unit with its milliseconds, largest first.
 const UNITS: [(&str, u64); 3] = [("m", 60_000), ("s", 1000), ("ms", 1)];
 const NANOS_PER_MILLI: u64 = 1_000_000;
-const DEFAULT: Width = Width { nanos: 1000 * NANOS_PER_MILLI };
+const DEFAULT: WindowWidth = WindowWidth { nanos: 1000 * NANOS_PER_MILLI };
 /// The widest window is over a year.
 const MAX_MILLIS: f64 = 1e11;
 
 /// The width of a window, which is a whole number of milliseconds.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Width {
+pub struct WindowWidth {
     pub nanos: u64,
 }
 
-impl Width {
+impl WindowWidth {
     fn parse(text: &str) -> Option<Self> {
         let (number, unit) =
             text.split_at(text.find(|character: char| character.is_ascii_alphabetic())?);
@@ -51,12 +51,12 @@ pub fn is_timeline(key: &str) -> bool {
 }
 
 /// Parses a key such as `time:100ms` into its name and width. Other keys are returned whole.
-pub fn without_width(key: &str) -> Result<(&str, Option<Width>)> {
+pub fn without_width(key: &str) -> Result<(&str, Option<WindowWidth>)> {
     if !is_timeline(key) {
         return Ok((key, None));
     }
     let Some((name, width)) = key.split_once(':') else { return Ok((key, Some(DEFAULT))) };
-    let Some(width) = Width::parse(width) else {
+    let Some(width) = WindowWidth::parse(width) else {
         return Err(Error::usage(
             "expected a width in whole milliseconds, such as 100ms, 2s or 1m",
         ));

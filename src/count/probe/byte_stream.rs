@@ -7,7 +7,7 @@
 use super::halves::{Probe, Watcher};
 use super::occurrence::{ByteRole, Occurrence};
 use crate::count::plan::Paths;
-use crate::count::tally::{NodeId, Placement};
+use crate::count::tally::{NodeId, NodeMapping};
 use crate::input::Wrapper;
 use crate::input::framing::Framer;
 
@@ -107,7 +107,7 @@ impl Probe for ByteStream<'_> {
         }
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, seen: MarkedBytes) {
+    fn add(&mut self, paths: &Paths, mapping: &NodeMapping, seen: MarkedBytes) {
         let MarkedBytes { bytes, mut marks } = seen;
         let Some(listener) = &mut self.listener else { return };
         if self.heard == self.bytes.len() {
@@ -120,7 +120,7 @@ impl Probe for ByteStream<'_> {
         }
         let start = self.heard;
         for mark in &mut marks {
-            mark.node = placement.nearest_counted(mark.node);
+            mark.node = mapping.nearest_counted(mark.node);
             self.heard += mark.length as usize;
         }
         listener.hear(paths, &marks, &self.bytes[start..self.heard]);

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::occurrence::{ByteRole, Occurrence, TextLine};
-use crate::count::dialect::Answers;
+use crate::count::dialect::TrackedValues;
 use crate::count::plan::Paths;
-use crate::count::tally::{NodeId, Placement};
+use crate::count::tally::{NodeId, NodeMapping};
 use crate::input::Wrapper;
 use crate::input::framing::Framer;
 
@@ -46,7 +46,7 @@ pub trait Watcher: Send {
 
     /// Takes the key values that the tracker found for the bytes that are walked next. It is called
     /// with `None` before the next values are found, so that their memory can be reused.
-    fn take_answers(&mut self, _: Option<&Arc<Answers>>) {}
+    fn set_tracked_values(&mut self, _: Option<&Arc<TrackedValues>>) {}
 
     /// A message that is too large for a batch has been opened. Its payload is at this position.
     fn open(&mut self, _: &Paths, _: NodeId, _position: u64) {}
@@ -91,14 +91,14 @@ pub trait Probe: Send {
     /// The wrappers are those that have been taken off the input, outermost first.
     fn begin_input(&mut self, _: Framer, _: &[Wrapper]) {}
 
-    /// Takes a watcher's next findings. `placement` maps their nodes to those of `paths`.
-    fn add(&mut self, paths: &Paths, placement: &Placement, seen: Seen<Self>);
+    /// Takes a watcher's next findings. `mapping` maps their nodes to those of `paths`.
+    fn add(&mut self, paths: &Paths, mapping: &NodeMapping, seen: Seen<Self>);
 
     /// A message that is too large for a batch begins.
     fn open(&mut self, _: &Paths, _: NodeId) {}
 
-    /// Such a message ends. If it `is_cut`, the input has ended inside it.
-    fn close(&mut self, paths: &Paths, occurrence: &Occurrence, is_cut: bool);
+    /// Such a message ends. If it `is_truncated`, the input has ended inside it.
+    fn close(&mut self, paths: &Paths, occurrence: &Occurrence, is_truncated: bool);
 
     fn end_input(&mut self) {}
 
@@ -131,7 +131,7 @@ impl Probe for () {
 
     fn watcher(&self) {}
 
-    fn add(&mut self, _: &Paths, _: &Placement, (): ()) {}
+    fn add(&mut self, _: &Paths, _: &NodeMapping, (): ()) {}
 
     fn close(&mut self, _: &Paths, _: &Occurrence, _: bool) {}
 }

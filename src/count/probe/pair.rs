@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::halves::{Probe, Seen, Watcher};
 use super::occurrence::{ByteRole, Occurrence, TextLine};
-use crate::count::dialect::Answers;
+use crate::count::dialect::TrackedValues;
 use crate::count::plan::Paths;
-use crate::count::tally::{NodeId, Placement};
+use crate::count::tally::{NodeId, NodeMapping};
 use crate::input::Wrapper;
 use crate::input::framing::Framer;
 
@@ -53,9 +53,9 @@ impl<A: Watcher, B: Watcher> Watcher for (A, B) {
         self.1.feed(node, bytes);
     }
 
-    fn take_answers(&mut self, answers: Option<&Arc<Answers>>) {
-        self.0.take_answers(answers);
-        self.1.take_answers(answers);
+    fn set_tracked_values(&mut self, tracked_values: Option<&Arc<TrackedValues>>) {
+        self.0.set_tracked_values(tracked_values);
+        self.1.set_tracked_values(tracked_values);
     }
 
     fn open(&mut self, paths: &Paths, node: NodeId, position: u64) {
@@ -114,12 +114,12 @@ impl<A: Probe, B: Probe> Probe for (A, B) {
         self.1.begin_input(framer, wrappers);
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, seen: Seen<Self>) {
+    fn add(&mut self, paths: &Paths, mapping: &NodeMapping, seen: Seen<Self>) {
         if let Some(first) = seen.0 {
-            self.0.add(paths, placement, first);
+            self.0.add(paths, mapping, first);
         }
         if let Some(second) = seen.1 {
-            self.1.add(paths, placement, second);
+            self.1.add(paths, mapping, second);
         }
     }
 
@@ -128,9 +128,9 @@ impl<A: Probe, B: Probe> Probe for (A, B) {
         self.1.open(paths, node);
     }
 
-    fn close(&mut self, paths: &Paths, occurrence: &Occurrence, is_cut: bool) {
-        self.0.close(paths, occurrence, is_cut);
-        self.1.close(paths, occurrence, is_cut);
+    fn close(&mut self, paths: &Paths, occurrence: &Occurrence, is_truncated: bool) {
+        self.0.close(paths, occurrence, is_truncated);
+        self.1.close(paths, occurrence, is_truncated);
     }
 
     fn end_input(&mut self) {

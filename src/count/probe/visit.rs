@@ -7,7 +7,7 @@ use super::occurrence::Occurrence;
 use crate::base::path::PathStack;
 use crate::base::wire::Tag;
 use crate::count::plan::Paths;
-use crate::count::tally::{NodeId, Placement, Step};
+use crate::count::tally::{NodeId, NodeMapping, Step};
 
 /// A larger payload is not shown, so that a visit's memory stays flat.
 const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
@@ -97,9 +97,9 @@ impl Probe for Visitor<'_> {
         Recorder::default()
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, seen: SeenOccurrences) {
+    fn add(&mut self, paths: &Paths, mapping: &NodeMapping, seen: SeenOccurrences) {
         for (occurrence, payload) in seen.occurrences {
-            if let Some(node) = placement.of(occurrence.node) {
+            if let Some(node) = mapping.of(occurrence.node) {
                 let payload = payload.map(|range| &seen.payloads[range]);
                 self.visit(paths, &Occurrence { node, ..occurrence }, payload);
             }

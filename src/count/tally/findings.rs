@@ -18,7 +18,7 @@ use crate::input::{ArchiveFacts, FileFacts, Framing, Wrapper};
 
 /// An offset in one of the inputs, after decompression.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct InputPosition {
     /// An index into [`Findings::inputs`].
     pub input: usize,
     pub offset: u64,
@@ -26,7 +26,7 @@ pub struct Place {
 
 /// Why bytes are damaged.
 #[derive(Debug, Clone)]
-pub enum Cause {
+pub enum DamageCause {
     Wire(Fault),
     Overrun {
         tag: Tag,
@@ -34,18 +34,18 @@ pub enum Cause {
         left: u64,
     },
     OpenGroup(Tag),
-    CutField {
+    TruncatedField {
         tag: Tag,
         declared: u64,
         arrived: u64,
     },
     /// The input ends inside a tag, a varint or a skipped group.
-    CutElsewhere,
-    CutBetweenFields,
+    TruncatedElsewhere,
+    TruncatedBetweenFields,
     Other(String),
 }
 
-impl Cause {
+impl DamageCause {
     pub fn explain(&self) -> String {
         const CORRUPT: &str = "the data is corrupt here, or is not of this type";
         const CUT: &str = "it was probably cut short, or is still being written";
@@ -57,13 +57,15 @@ impl Cause {
                 counted(*declared, "byte"),
             ),
             Self::OpenGroup(tag) => format!("group {} is never closed; {CORRUPT}", tag.number()),
-            Self::CutField { tag, declared, arrived } => format!(
+            Self::TruncatedField { tag, declared, arrived } => format!(
                 "field {} needs {}, but the input ends after {arrived}; {CUT}",
                 tag.number(),
                 counted(*declared, "byte"),
             ),
-            Self::CutElsewhere => format!("the input ends inside a field; {CUT}"),
-            Self::CutBetweenFields => format!("the input ends before this message does; {CUT}"),
+            Self::TruncatedElsewhere => format!("the input ends inside a field; {CUT}"),
+            Self::TruncatedBetweenFields => {
+                format!("the input ends before this message does; {CUT}")
+            }
             Self::Other(cause) => cause.clone(),
         }
     }
@@ -74,16 +76,16 @@ impl Cause {
 pub struct Unreadable {
     pub offset: u64,
     pub bytes: u64,
-    pub cause: Cause,
+    pub cause: DamageCause,
 }
 
 #[derive(Debug, Clone)]
-pub struct DamagedPlace {
-    pub place: Place,
+pub struct DamageSite {
+    pub position: InputPosition,
     /// The line number, for damage in JSON or text format. The offset is then one in the text.
     pub line: Option<u64>,
     /// The message that holds the damage.
-    pub holder: NodeId,
+    pub message_node: NodeId,
     /// How many bytes could not be read. A saved profile does not keep this.
     pub bytes: u64,
     pub reason: String,
@@ -92,13 +94,13 @@ pub struct DamagedPlace {
 /// The messages that were open when a truncated input ended. They are counted only after guesses
 /// are resolved, because a truncated guess that turns out not to be a message is damage.
 #[derive(Debug, Clone)]
-pub struct Cut {
+pub struct Truncation {
     pub input: usize,
     /// The part that the input lies in.
     pub part: NodeId,
     /// The open messages, from the root inwards.
     pub messages: Vec<OpenMessage>,
-    /// The cut field at the very end, which may have no bytes.
+    /// The truncated field at the very end, which may have no bytes.
     pub tail: Unreadable,
     /// Why the input's decoder stopped, if it did.
     pub decoding_fault: Option<String>,
@@ -179,14 +181,14 @@ pub struct Findings {
     /// How the inputs were chosen and read, if they are the baseline of a check.
     pub baseline_rules: Option<BaselineRules>,
     /// The saved profiles that were merged into this result, so that none is counted twice.
-    pub merged_parts: BTreeSet<MergedProfile>,
+    pub merged_profiles: BTreeSet<MergedProfile>,
     pub external: ExternalData,
     /// How the costs of the nodes were measured, if they were.
     pub cost: Option<CostBasis>,
     /// The first damaged places, in input order.
-    pub damage: Vec<DamagedPlace>,
+    pub damage: Vec<DamageSite>,
     pub damage_count: u64,
-    pub cuts: Vec<Cut>,
+    pub truncations: Vec<Truncation>,
     /// The descriptor sets that the inputs bring with them, inflated and in input order.
     pub descriptor_sets: Vec<Vec<u8>>,
     /// Whether any descriptor set was left out because it was corrupt or past the size limit.
@@ -232,18 +234,19 @@ impl Findings {
             self.inputs.push(input);
         }
         for damage in &mut self.damage {
-            damage.place.input = new_indexes[damage.place.input];
+            damage.position.input = new_indexes[damage.position.input];
         }
-        for cut in &mut self.cuts {
-            cut.input = new_indexes[cut.input];
+        for truncation in &mut self.truncations {
+            truncation.input = new_indexes[truncation.input];
         }
-        self.damage.sort_by_key(|damage| damage.place);
-        self.cuts.sort_by_key(|cut| cut.input);
+        self.damage.sort_by_key(|damage| damage.position);
+        self.truncations.sort_by_key(|truncation| truncation.input);
     }
 
-    /// Lists `damage` if it is among the first in input order. It goes after any at the same place.
-    pub fn list_damage(&mut self, damage: DamagedPlace) {
-        let index = self.damage.partition_point(|other| other.place <= damage.place);
+    /// Lists `damage` if it is among the first in input order. It goes after any at the same
+    /// position.
+    pub fn list_damage(&mut self, damage: DamageSite) {
+        let index = self.damage.partition_point(|other| other.position <= damage.position);
         self.damage.insert(index, damage);
         self.damage.truncate(MAX_LISTED_DAMAGE);
     }

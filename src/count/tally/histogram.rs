@@ -6,8 +6,8 @@ use crate::base::wire;
 /// How often each size occurs.
 ///
 /// It is held as varints: for each size in rising order, its count and its difference from the size
-/// before. If only its five [`Figures`] are known, it is a 0 followed by those five. No real count
-/// is 0, so the two forms can be told apart.
+/// before. If only the five figures of [`SizeStatistics`] are known, it is a 0 followed by those
+/// five. No real count is 0, so the two forms can be told apart.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Histogram(Varints);
 
@@ -29,7 +29,7 @@ impl Default for Histogram {
 
 /// The figures of a histogram. All are 0 if it holds no sizes.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Figures {
+pub struct SizeStatistics {
     pub count: u64,
     pub total: u64,
     pub min: u64,
@@ -54,8 +54,8 @@ impl Histogram {
     }
 
     /// A histogram of which only the `figures` are known, as when it comes from a JSON report.
-    pub fn from_figures(figures: Figures) -> Self {
-        let Figures { count, total, min, median, max } = figures;
+    pub fn from_figures(figures: SizeStatistics) -> Self {
+        let SizeStatistics { count, total, min, median, max } = figures;
         let mut varints = Vec::new();
         for number in [0, count, total, min, median, max] {
             wire::put_varint(number, &mut varints);
@@ -130,10 +130,16 @@ impl Histogram {
     }
 
     /// The stored figures, if it was made by `from_figures`. An empty histogram gives zeros.
-    fn stated(&self) -> Option<Figures> {
+    fn stated(&self) -> Option<SizeStatistics> {
         let mut numbers = wire::varints(self.varints().strip_prefix(&[0])?);
         let mut next = || numbers.next().unwrap_or(0);
-        Some(Figures { count: next(), total: next(), min: next(), median: next(), max: next() })
+        Some(SizeStatistics {
+            count: next(),
+            total: next(),
+            min: next(),
+            median: next(),
+            max: next(),
+        })
     }
 
     pub fn count(&self) -> u64 {
@@ -150,11 +156,11 @@ impl Histogram {
         }
     }
 
-    pub fn figures(&self) -> Figures {
+    pub fn figures(&self) -> SizeStatistics {
         if let Some(stated) = self.stated() {
             return stated;
         }
-        let mut figures = Figures { count: self.count(), ..Figures::default() };
+        let mut figures = SizeStatistics { count: self.count(), ..SizeStatistics::default() };
         let mut smaller = 0;
         for (size, times) in self.counts() {
             if smaller == 0 {
@@ -179,9 +185,18 @@ mod tests {
     fn packing_loses_nothing() {
         let all = [
             Histogram::default(),
-            Histogram::from_figures(Figures { count: 5, total: 40, min: 1, median: 3, max: 30 }),
+            Histogram::from_figures(SizeStatistics {
+                count: 5,
+                total: 40,
+                min: 1,
+                median: 3,
+                max: 30,
+            }),
             Histogram::new(vec![(0, 7)]),
-            Histogram::from_figures(Figures { count: u64::MAX, ..Figures::default() }),
+            Histogram::from_figures(SizeStatistics {
+                count: u64::MAX,
+                ..SizeStatistics::default()
+            }),
             Histogram::new(vec![(u64::MAX, 1), (2, 3)]),
         ];
         let mut packed = Vec::new();
@@ -196,6 +211,6 @@ mod tests {
     #[test]
     fn the_median_of_an_even_count_is_the_upper_one() {
         let figures = Histogram::new(vec![(8, 1), (1, 1), (3, 1), (1, 1)]).figures();
-        assert_eq!(figures, Figures { count: 4, total: 13, min: 1, median: 3, max: 8 });
+        assert_eq!(figures, SizeStatistics { count: 4, total: 13, min: 1, median: 3, max: 8 });
     }
 }

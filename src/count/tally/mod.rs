@@ -11,7 +11,7 @@ mod cells;
 mod findings;
 mod histogram;
 mod node;
-mod placement;
+mod node_mapping;
 mod size_table;
 
 use ahash::RandomState;
@@ -20,12 +20,12 @@ use hashbrown::HashTable;
 pub(crate) use self::cells::{CellRun, Cells};
 use self::cells::{HistogramKey, SizeCount};
 pub(crate) use self::findings::{
-    Cause, Cut, DamagedPlace, ExternalData, Findings, MergedProfile, OpenMessage, OverflowValue,
-    Place, Unreadable,
+    DamageCause, DamageSite, ExternalData, Findings, InputPosition, MergedProfile, OpenMessage,
+    OverflowValue, Truncation, Unreadable,
 };
-pub(crate) use self::histogram::{Figures, Histogram};
+pub(crate) use self::histogram::{Histogram, SizeStatistics};
 pub(crate) use self::node::{Extra, NodeId, Part, Step, TallyNode, Votes};
-pub(crate) use self::placement::Placement;
+pub(crate) use self::node_mapping::NodeMapping;
 pub(crate) use self::size_table::{NodeSizes, SizeTable};
 use crate::base::wire::Tag;
 
@@ -217,7 +217,7 @@ impl Tally {
         self.cells.add(child_headers_key(id), run, bytes, times);
     }
 
-    /// Adds to what the node's own bytes cost after compression. A byte is `COST_SCALE` units.
+    /// Adds to the compressed size of the node's own bytes, in `1 / FRACTIONS_PER_BYTE` of a byte.
     pub fn charge(&mut self, id: NodeId, cost: u64) {
         if cost == 0 {
             return;
@@ -228,8 +228,8 @@ impl Tally {
         self.costs[id.index()] = self.costs[id.index()].saturating_add(cost);
     }
 
-    /// What the node's own bytes cost after compression, in the same unit.
-    pub fn cost_of(&self, id: NodeId) -> u64 {
+    /// The compressed size of the node's own bytes, in the same fractions.
+    pub fn charged_to(&self, id: NodeId) -> u64 {
         self.costs.get(id.index()).copied().unwrap_or(0)
     }
 
@@ -240,24 +240,23 @@ impl Tally {
         votes.is_refuted |= new.is_refuted;
     }
 
-    /// Adds what `other` has counted. `placement` maps its first nodes to nodes of this tally. Any
+    /// Adds what `other` has counted. `mapping` maps its first nodes to nodes of this tally. Any
     /// further nodes go to the same paths here, which are added if need be.
-    pub fn merge(&mut self, mut other: Self, mut placement: Placement) {
-        for node in &other.nodes[placement.len()..] {
-            let target =
-                placement.of(node.parent).map(|parent| self.find_or_add(parent, &node.step));
-            placement.push(node.parent, target);
+    pub fn merge(&mut self, mut other: Self, mut mapping: NodeMapping) {
+        for node in &other.nodes[mapping.len()..] {
+            let target = mapping.of(node.parent).map(|parent| self.find_or_add(parent, &node.step));
+            mapping.push(node.parent, target);
         }
         let sizes = other.take_sizes();
         // Thousands of values may go to one `(other)`. Nodes are grouped by their target, so that
         // its sizes are repacked only once.
         let mut moves =
-            Vec::from_iter(other.ids().filter_map(|source| Some((placement.of(source)?, source))));
+            Vec::from_iter(other.ids().filter_map(|source| Some((mapping.of(source)?, source))));
         moves.sort_unstable();
         for same_target in moves.chunk_by(|one, next| one.0 == next.0) {
             let (id, _) = same_target[0];
             for &(_, source) in same_target {
-                self.charge(id, other.cost_of(source));
+                self.charge(id, other.charged_to(source));
                 self.vote(id, other[source].votes);
             }
             self.packed.add(id, sizes.sum(same_target.iter().map(|&(_, source)| source)));
@@ -344,7 +343,7 @@ mod tests {
         for part_length in [1, 70, 1500] {
             let mut merged = Tally::default();
             for part in seeds.chunks(part_length) {
-                merged.merge(tally_of(part), Placement::default());
+                merged.merge(tally_of(part), NodeMapping::default());
             }
             assert_eq!(contents(&merged), contents(&tally_of(&seeds)));
         }

@@ -11,7 +11,7 @@ use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::{text, wire};
 use crate::count::dialect::{self, Dialect, Evidence, PartialPayload};
-use crate::input::foreign::Foreign;
+use crate::input::foreign::ForeignFormat;
 use crate::input::syntax::{Syntax, TYPE_KEY};
 use crate::schema::{self, Field, Root};
 
@@ -135,9 +135,9 @@ fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<
             });
         }
     }
-    let Progress { omissions, content_bytes, cut_bytes, .. } = &texts.progress;
+    let Progress { omissions, content_bytes, truncated_bytes, .. } = &texts.progress;
     // A truncated end says nothing against the type, so it is not counted.
-    let skipped = omissions.unknown_names.bytes() + omissions.damaged_bytes - cut_bytes;
+    let skipped = omissions.unknown_names.bytes() + omissions.damaged_bytes - truncated_bytes;
     // Built-in types know many names by chance, such as `name` and `version`. So without evidence,
     // a built-in type must find a nested message and skip nothing. A user's type may skip a third.
     let fits = if has_evidence {
@@ -152,7 +152,7 @@ fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<
 
 /// Adds a hint to a syntax `error` if `head`, the start of the text, looks like another format.
 pub fn with_other_format(error: Error, head: &[u8]) -> Error {
-    match Foreign::of_lookalike(head) {
+    match ForeignFormat::of_lookalike(head) {
         Some(foreign) if error.kind() == ErrorKind::Syntax => {
             foreign.mistaken_for_text(&error.to_string())
         }
@@ -161,7 +161,7 @@ pub fn with_other_format(error: Error, head: &[u8]) -> Error {
 }
 
 fn no_type(head: &[u8], syntax: Syntax, kind: ErrorKind) -> Error {
-    if let Some(foreign) = Foreign::of_lookalike(head) {
+    if let Some(foreign) = ForeignFormat::of_lookalike(head) {
         return foreign.mistaken_for_text("no known type fits");
     }
     let lack = match syntax.top_fields(head).first() {

@@ -2,7 +2,7 @@
 
 use super::encode::Encoder;
 use super::scalars;
-use super::tokens::{Closing, Literal, Parsed, Stop, TOO_DEEP, Tokens};
+use super::tokens::{Closing, Literal, ParseError, Parsed, TOO_DEEP, Tokens};
 use super::vocabulary::{Form, NamedField, NamedType};
 use super::well_known::{ascii_string, field_of, write_field_mask, write_time};
 use crate::input::Omissions;
@@ -15,8 +15,9 @@ const MAX_OPEN_MESSAGES: usize = 400;
 // The fields of an `Any`.
 const ANY_URL: u32 = 1;
 const ANY_VALUE: u32 = 2;
-const SECOND_VALUE: Stop = Stop::WrongValue("is a second one, where only one can stand");
-const SECOND_MESSAGE: Stop = Stop::WrongValue(
+const SECOND_VALUE: ParseError =
+    ParseError::WrongValue("is a second one, where only one can stand");
+const SECOND_MESSAGE: ParseError = ParseError::WrongValue(
     "is a second one; if another message begins there, put the byte 0x1e before it",
 );
 
@@ -146,7 +147,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         let tokens = self.tokens;
         let mark = self.encoder.mark();
         match read(self) {
-            outcome @ (Ok(()) | Err(Stop::Mistake(_))) => outcome,
+            outcome @ (Ok(()) | Err(ParseError::Syntax(_))) => outcome,
             Err(stop) => {
                 self.tokens = tokens;
                 self.encoder.go_back_to(mark);
@@ -158,8 +159,8 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
     /// Passes over a value that `field` cannot hold, as damage. A name that an enum lacks counts as
     /// an unknown name instead.
     #[cold]
-    fn skip_misfit(&mut self, field: &NamedField, start: u64, stop: Stop) -> Parsed<()> {
-        let Stop::WrongValue(cause) = stop else {
+    fn skip_misfit(&mut self, field: &NamedField, start: u64, stop: ParseError) -> Parsed<()> {
+        let ParseError::WrongValue(cause) = stop else {
             let mut ahead = self.tokens;
             return self.skip_unknown(&ahead.literal()?.text, start);
         };
@@ -205,7 +206,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
 
     /// JSON has a map as an object, whose names are the keys.
     fn map(&mut self, field: &'v NamedField) -> Parsed<()> {
-        let entry = field.declared.message().ok_or(Stop::WrongValue("is no map"))?;
+        let entry = field.declared.message().ok_or(ParseError::WrongValue("is no map"))?;
         let entry = self.encoder.vocabulary.of(entry);
         let [key_field, value_field] = &entry.fields[..] else {
             // The schema lacks the type of the map's values, so the entry has no value field.

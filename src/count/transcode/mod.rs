@@ -75,7 +75,7 @@ impl<'a> Transcoder<'a> {
         let mut encoder = Encoder::new(&self.vocabulary);
         let mut id = self.text_type.message;
         let has_first = self.texts.move_to_next();
-        let place = self.texts.place();
+        let position = self.texts.message_position();
         if has_first {
             let outcome = self.texts.read(self.text_type, &mut encoder);
             id = outcome.map_err(|error| with_other_format(error, self.texts.source.buffered()))?;
@@ -86,7 +86,7 @@ impl<'a> Transcoder<'a> {
             return Ok(opened(Box::new(only_message), Framer::new(Framing::None, &[])));
         }
         let mut first_line = Vec::new();
-        place.write(&mut first_line);
+        position.write(&mut first_line);
         add_line(&encoder, id, self.text_type, &mut first_line);
         // A syntax error ends the stream of lines, and is stored so that it then fails the run.
         let later_lines = reader_from_fn(move |lines| {
@@ -97,7 +97,7 @@ impl<'a> Transcoder<'a> {
             })
         });
         let lines = Cursor::new(first_line).chain(later_lines);
-        Ok(opened(Box::new(lines), Framer::of_made_lines(LineSource::Transcoder)))
+        Ok(opened(Box::new(lines), Framer::of_generated_lines(LineSource::Transcoder)))
     }
 
     /// Adds the next messages to `lines`, and says whether there may be more.
@@ -105,9 +105,9 @@ impl<'a> Transcoder<'a> {
         let mut encoder = Encoder::new(&self.vocabulary);
         while self.texts.move_to_next() {
             self.texts.release();
-            let place = self.texts.place();
+            let position = self.texts.message_position();
             let id = self.texts.read(self.text_type, &mut encoder)?;
-            place.write(lines);
+            position.write(lines);
             add_line(&encoder, id, self.text_type, lines);
             if lines.len() >= BATCH_BYTES {
                 return Ok(true);
@@ -144,6 +144,6 @@ fn add_line(encoder: &Encoder, id: MessageId, text_type: TextType, lines: &mut V
         lines.extend_from_slice(encoder.vocabulary.definitions.name_of(id).as_bytes());
         lines.push(b' ');
     }
-    lines.extend(Notation::plainest(Encoding::Base64).encode_line(&encoder.out).as_bytes());
+    lines.extend(Notation::default_for(Encoding::Base64).encode_line(&encoder.out).as_bytes());
     lines.push(b'\n');
 }

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::alphabet::{STANDARD, URL_SAFE};
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
-use super::tokens::{Literal, Parsed, Stop};
+use super::tokens::{Literal, ParseError, Parsed};
 use super::vocabulary::NamedField;
 use crate::base::wire::zigzag;
 use crate::input::syntax::Syntax;
@@ -26,14 +26,14 @@ pub fn payload<'t>(
 ) -> Parsed<Cow<'t, [u8]>> {
     let Literal { text, is_quoted } = value;
     if !is_quoted {
-        return Err(Stop::WrongValue("is no string"));
+        return Err(ParseError::WrongValue("is no string"));
     }
     if syntax == Syntax::Text {
         return Ok(text);
     }
     if field.scalar == Scalar::String {
         if !text.is_ascii() && str::from_utf8(&text).is_err() {
-            return Err(Stop::WrongValue("is not UTF-8"));
+            return Err(ParseError::WrongValue("is not UTF-8"));
         }
         return Ok(text);
     }
@@ -45,22 +45,22 @@ pub fn payload<'t>(
         }
     }
     let decoded = BASE64.iter().find_map(|engine| engine.decode(&text).ok());
-    decoded.map(Cow::Owned).ok_or(Stop::WrongValue("is not base64"))
+    decoded.map(Cow::Owned).ok_or(ParseError::WrongValue("is not base64"))
 }
 
 /// The bits of a number, a bool or an enum, as `field` holds them.
 pub fn bits(field: &NamedField, value: &Literal, syntax: Syntax) -> Parsed<u64> {
-    const NO_NUMBER: Stop = Stop::WrongValue("is no number that the field can hold");
+    const NO_NUMBER: ParseError = ParseError::WrongValue("is no number that the field can hold");
     let text = &*value.text;
     if value.is_quoted && syntax == Syntax::Text {
-        return Err(Stop::WrongValue("must not be in quotes"));
+        return Err(ParseError::WrongValue("must not be in quotes"));
     }
     match field.scalar {
         Scalar::Bool => match (text, syntax) {
             (b"true", _) | (b"True" | b"t", Syntax::Text) => Ok(1),
             (b"false", _) | (b"False" | b"f", Syntax::Text) => Ok(0),
             (_, Syntax::Text) => integer_bits(Scalar::Bool, text, syntax).ok_or(NO_NUMBER),
-            (_, Syntax::Json) => Err(Stop::WrongValue("is neither true nor false")),
+            (_, Syntax::Json) => Err(ParseError::WrongValue("is neither true nor false")),
         },
         Scalar::Float | Scalar::Double => float_bits(field.scalar, text, syntax).ok_or(NO_NUMBER),
         Scalar::Enum if !matches!(text.first(), Some(b'0'..=b'9' | b'-')) => {
@@ -68,7 +68,7 @@ pub fn bits(field: &NamedField, value: &Literal, syntax: Syntax) -> Parsed<u64> 
             match field.enum_values.get(text) {
                 Some(&number) => Ok(i64::from(number) as u64),
                 None if field.takes_null && text == b"null" => Ok(0),
-                None if is_name => Err(Stop::UnknownValue),
+                None if is_name => Err(ParseError::UnknownValue),
                 None => Err(NO_NUMBER),
             }
         }

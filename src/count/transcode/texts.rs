@@ -4,7 +4,7 @@ use std::io::BufRead;
 
 use super::encode::Encoder;
 use super::message::MessageReader;
-use super::tokens::{Stop, Tokens};
+use super::tokens::{ParseError, Tokens};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::count::dialect;
 use crate::input::framing::TextPosition;
@@ -36,7 +36,7 @@ pub struct Progress {
     /// The bytes of the messages, without white space and comments.
     pub content_bytes: u64,
     /// If the text is truncated: the bytes after its last complete value, which count as damage.
-    pub cut_bytes: u64,
+    pub truncated_bytes: u64,
     pub omissions: Omissions,
 }
 
@@ -84,9 +84,9 @@ impl Texts<'_> {
                 None if !is_in_array => return false,
                 None => {
                     // The text ends inside the array, so it is truncated.
-                    let mut cut = Omissions::default();
-                    cut.add_damage(0, 0, || CUT.into());
-                    self.pass(0, cut);
+                    let mut truncation = Omissions::default();
+                    truncation.add_damage(0, 0, || CUT.into());
+                    self.pass(0, truncation);
                     self.progress.is_in_array = false;
                     return false;
                 }
@@ -102,7 +102,7 @@ impl Texts<'_> {
     }
 
     /// Where the message that [`Self::move_to_next`] has found begins.
-    pub fn place(&self) -> TextPosition {
+    pub fn message_position(&self) -> TextPosition {
         let offset = self.source.position() + self.progress.held_bytes as u64;
         TextPosition { number: self.progress.line_breaks + 1, offset }
     }
@@ -132,17 +132,19 @@ impl Texts<'_> {
                 // A separator follows the message.
                 Ok(()) if self.syntax == Syntax::Text && !is_at_end => length += 1,
                 Ok(()) => {}
-                // The text is cut, so what follows its last whole value is damage.
-                Err(Stop::Mistake(_)) if is_at_end => {
+                // The text is truncated, so what follows its last whole value is damage.
+                Err(ParseError::Syntax(_)) if is_at_end => {
                     length = window.len();
-                    self.progress.cut_bytes = window[read_until..].trim_ascii().len() as u64;
+                    self.progress.truncated_bytes = window[read_until..].trim_ascii().len() as u64;
                     self.progress.is_in_array = false;
                     let end = window.trim_ascii_end().len();
-                    omissions.add_damage(end, self.progress.cut_bytes, || CUT.into());
+                    omissions.add_damage(end, self.progress.truncated_bytes, || CUT.into());
                 }
-                Err(Stop::Mistake(cause)) => return Err(self.mistake(&window[..stopped_at], cause)),
-                Err(Stop::WrongValue(_) | Stop::UnknownValue) => {
-                    return Err(self.mistake(&[], "expected a message of this type"));
+                Err(ParseError::Syntax(cause)) => {
+                    return Err(self.syntax_error(&window[..stopped_at], cause));
+                }
+                Err(ParseError::WrongValue(_) | ParseError::UnknownValue) => {
+                    return Err(self.syntax_error(&[], "expected a message of this type"));
                 }
             }
             self.progress.content_bytes += tokens.content_bytes();
@@ -186,7 +188,7 @@ impl Texts<'_> {
     }
 
     /// The syntax error for `cause`. `start` is the text of the message before the error.
-    fn mistake(&self, start: &[u8], cause: &str) -> Error {
+    fn syntax_error(&self, start: &[u8], cause: &str) -> Error {
         let line = self.progress.line_breaks + line_breaks_in(start) + 1;
         Error::new(ErrorKind::Syntax, format!("line {line}: {cause}"))
     }

@@ -8,19 +8,19 @@ use crate::input::syntax::{RECORD_SEPARATOR, Syntax};
 
 /// The limit on nested brackets, since parsing recurses. It allows 100 messages, each in a list.
 const MAX_DEPTH: usize = 200;
-pub const TOO_DEEP: Stop = Stop::Mistake("it nests too deep");
+pub const TOO_DEEP: ParseError = ParseError::Syntax("it nests too deep");
 
 /// Why a value was not read.
-pub enum Stop {
+pub enum ParseError {
     /// A syntax error at the current offset. If only white space follows, the text is truncated.
-    Mistake(&'static str),
+    Syntax(&'static str),
     /// The value is well-formed, but its field cannot hold it, for this reason.
     WrongValue(&'static str),
     /// The value is a name that its enum lacks.
     UnknownValue,
 }
 
-pub type Parsed<T> = Result<T, Stop>;
+pub type Parsed<T> = Result<T, ParseError>;
 
 /// A value that is no message and no list.
 pub struct Literal<'t> {
@@ -112,7 +112,7 @@ impl<'t> Tokens<'t> {
         let bracket = match self.peek() {
             Some(b'{') => b'}',
             Some(b'<') if !self.is_json() => b'>',
-            _ => return Err(Stop::WrongValue("is no message")),
+            _ => return Err(ParseError::WrongValue("is no message")),
         };
         self.enter()?;
         Ok(Closing::Bracket(bracket))
@@ -121,7 +121,7 @@ impl<'t> Tokens<'t> {
     /// Consumes the bracket that begins a list.
     pub fn open_list(&mut self) -> Parsed<()> {
         if self.peek() != Some(b'[') {
-            return Err(Stop::WrongValue("is no list"));
+            return Err(ParseError::WrongValue("is no list"));
         }
         self.enter()
     }
@@ -139,7 +139,7 @@ impl<'t> Tokens<'t> {
             return Ok(false);
         }
         if !is_first && !self.accept(b',') {
-            return Err(Stop::Mistake("expected a comma or a closing bracket"));
+            return Err(ParseError::Syntax("expected a comma or a closing bracket"));
         }
         Ok(true)
     }
@@ -154,11 +154,11 @@ impl<'t> Tokens<'t> {
             return Ok(None);
         }
         if self.peek() != Some(b'"') {
-            return Err(Stop::Mistake("expected a name in quotes"));
+            return Err(ParseError::Syntax("expected a name in quotes"));
         }
         let name = self.string(b'"')?;
         if !self.accept(b':') {
-            return Err(Stop::Mistake("expected a colon"));
+            return Err(ParseError::Syntax("expected a colon"));
         }
         Ok(Some(name))
     }
@@ -184,7 +184,7 @@ impl<'t> Tokens<'t> {
             self.word("expected a field's name")?.into()
         };
         if !self.accept(b':') && !matches!(self.peek(), Some(b'{' | b'<' | b'[')) {
-            return Err(Stop::Mistake("expected a colon"));
+            return Err(ParseError::Syntax("expected a colon"));
         }
         Ok(Some(name))
     }
@@ -194,7 +194,9 @@ impl<'t> Tokens<'t> {
         let mut name = Vec::new();
         while !name.ends_with(b"]") {
             match self.peek() {
-                None | Some(b'{' | b'<' | b'"') => return Err(Stop::Mistake("expected a `]`")),
+                None | Some(b'{' | b'<' | b'"') => {
+                    return Err(ParseError::Syntax("expected a `]`"));
+                }
                 Some(byte) => name.push(byte),
             }
             self.offset += 1;
@@ -202,8 +204,8 @@ impl<'t> Tokens<'t> {
         Ok(name)
     }
 
-    /// Reads a name or a number. If there is none, it fails with the message `mistake`.
-    fn word(&mut self, mistake: &'static str) -> Parsed<&'t [u8]> {
+    /// Reads a name or a number. If there is none, it fails with the message `cause`.
+    fn word(&mut self, cause: &'static str) -> Parsed<&'t [u8]> {
         self.peek();
         let rest = &self.text[self.offset..];
         let is_part =
@@ -211,9 +213,9 @@ impl<'t> Tokens<'t> {
         let length = rest.iter().take_while(is_part).count();
         self.offset += length;
         // A word that ends the text inside a bracket may be truncated, such as `12` of `123`.
-        let may_be_cut = length == rest.len() && self.depth > 0;
-        if length == 0 || may_be_cut {
-            return Err(Stop::Mistake(mistake));
+        let may_be_truncated = length == rest.len() && self.depth > 0;
+        if length == 0 || may_be_truncated {
+            return Err(ParseError::Syntax(cause));
         }
         Ok(&rest[..length])
     }
@@ -235,14 +237,14 @@ impl<'t> Tokens<'t> {
                 }
                 _ => {
                     self.offset = end;
-                    return Err(Stop::Mistake("a string is not closed"));
+                    return Err(ParseError::Syntax("a string is not closed"));
                 }
             }
         }
         let mut content = Cow::Borrowed(&self.text[start..end]);
         if has_escapes {
             let plain = unescape(&content, self.syntax);
-            content = plain.ok_or(Stop::Mistake("a string has an invalid escape"))?.into();
+            content = plain.ok_or(ParseError::Syntax("a string has an invalid escape"))?.into();
         }
         self.offset = end + 1;
         Ok(content)
@@ -251,7 +253,7 @@ impl<'t> Tokens<'t> {
     #[inline]
     pub fn literal(&mut self) -> Parsed<Literal<'t>> {
         match self.peek() {
-            Some(b'{' | b'<' | b'[') => Err(Stop::WrongValue("is no single value")),
+            Some(b'{' | b'<' | b'[') => Err(ParseError::WrongValue("is no single value")),
             Some(b'"') if self.is_json() => {
                 Ok(Literal { text: self.string(b'"')?, is_quoted: true })
             }
@@ -276,7 +278,7 @@ impl<'t> Tokens<'t> {
 
     pub fn skip_value(&mut self) -> Parsed<()> {
         match self.peek() {
-            Some(b'<') if self.is_json() => return Err(Stop::Mistake("expected a value")),
+            Some(b'<') if self.is_json() => return Err(ParseError::Syntax("expected a value")),
             Some(b'{' | b'<') => {
                 let closing = self.open_message()?;
                 while self.next_name(closing)?.is_some() {

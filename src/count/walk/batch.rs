@@ -11,13 +11,13 @@ use super::fast_path::Matches;
 use super::fold::Entry;
 use super::handler::{Handler, NextField};
 use super::splitter::Batch;
-use super::walker::{FieldRun, Sums};
+use super::walker::{FieldRun, FieldTotals};
 use crate::base::compression::{Codec, InflateError};
 use crate::base::wire::{self, Header, Tag};
-use crate::count::dialect::{MessagesToScan, Unwrapping};
+use crate::count::dialect::{CompressedPackets, MessagesToScan};
 use crate::count::plan::Hook;
 use crate::count::probe::{ByteRole, Occurrence, Probe, TextLine, Watcher};
-use crate::count::tally::{Cause, Extra, NodeId, Unreadable};
+use crate::count::tally::{DamageCause, Extra, NodeId, Unreadable};
 use crate::input::dump::{Line, Notation};
 use crate::input::framing::{Body, Framer, LineSource, Record, TextPosition};
 
@@ -42,7 +42,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let bytes = Bytes::at(&batch.bytes, batch.offset);
         if let Some(framer) = batch.records {
             self.next_line = batch.first_record;
-            self.handler.use_own_part();
+            self.handler.use_default_part();
             self.records(bytes, framer);
             let growth = self.counted_bytes.wrapping_sub(bytes.data.len() as u64) as i64;
             return self.handler.counter.note(Entry::Records { messages: self.messages, growth });
@@ -58,7 +58,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let bytes = Bytes::at(&batch.bytes, batch.offset);
         self.handler.counter.fast_path.count_matches(matches);
         let is_root = self.handler.counter.paths[message].depth == 0;
-        let mut sums = Sums { headers: matches.headers, growth: 0 };
+        let mut sums = FieldTotals { headers: matches.headers, growth: 0 };
         let is_dense = false;
         for range in matches.gaps.iter().cloned() {
             let gap = FieldRun { bytes, range, parent: message, ends_piece: false };
@@ -97,7 +97,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         // Shapes cannot be used with a watcher, which must see each record. Nor can they where a
         // wrapper or external data may make a record count as more than its bytes.
         let may_use_shapes = !P::Watcher::IS_ACTIVE
-            && paths[part].unwrapping().is_none()
+            && paths[part].compressed_packets().is_none()
             && !paths.plan.may_hold_wrapped(paths[part].message)
             && self.handler.ledger.is_none();
         let mut at = 0;
@@ -141,7 +141,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             self.handler.counter.watcher.end_record();
         }
         self.pass_framing(ByteRole::Suffix, &bytes.data[suffix]);
-        self.handler.use_own_part();
+        self.handler.use_default_part();
     }
 
     #[inline]
@@ -151,7 +151,8 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
 
     /// Counts the whole `body` of the record at `offset` as damage.
     fn damaged_record(&mut self, body: &[u8], offset: u64, cause: String) {
-        let rest = Unreadable { offset, bytes: body.len() as u64, cause: Cause::Other(cause) };
+        let rest =
+            Unreadable { offset, bytes: body.len() as u64, cause: DamageCause::Other(cause) };
         self.handler.counter.pass_extra(self.handler.part, Extra::Damaged, ByteRole::Leaf, body);
         self.counted_bytes += rest.bytes;
         self.handler.counter.count_damage(self.handler.part, rest);
@@ -167,9 +168,9 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             LineSource::WrappedRows => {}
             LineSource::MessageList => offset = index,
             LineSource::Transcoder => {
-                let Some((place, rest)) = TextPosition::split_off(line) else { return };
-                number = Some(place.number);
-                offset = place.offset;
+                let Some((text_position, rest)) = TextPosition::split_off(line) else { return };
+                number = Some(text_position.number);
+                offset = text_position.offset;
                 line = rest;
                 // The full name of the line's type may come next, and then a space.
                 if let Some(end) = memchr::memchr(b' ', line) {
@@ -223,7 +224,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
 
     fn root_message(&mut self, bytes: Bytes, range: Range<usize>) {
         let Handler { counter, record_parts, part, .. } = &mut *self.handler;
-        if *part == record_parts.own {
+        if *part == record_parts.default_part {
             record_parts.refuse_other_type(counter, &bytes.data[range.clone()]);
         }
         let offset = bytes.offset(range.start);
@@ -301,14 +302,14 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     /// If the run `is_dense`, its bytes are first searched for a sign of a wrapper. That is quicker
     /// than looking into many small fields, but slower than looking into a few large ones.
     #[inline(always)]
-    fn root_fields(&mut self, run: FieldRun, is_dense: bool) -> Sums {
+    fn root_fields(&mut self, run: FieldRun, is_dense: bool) -> FieldTotals {
         let FieldRun { bytes, range, parent: root, .. } = run;
         let counter = &self.handler.counter;
         let data = &bytes.data[range.clone()];
-        let mut sums = Sums::default();
+        let mut sums = FieldTotals::default();
         let mut unwalked = range.start;
-        if let Some(unwrapping) = counter.paths[root].unwrapping()
-            && (!is_dense || unwrapping.may_be_in(data, counter.fast_path.vectors()))
+        if let Some(compressed_packets) = counter.paths[root].compressed_packets()
+            && (!is_dense || compressed_packets.may_be_in(data, counter.fast_path.vectors()))
         {
             let mut at = range.start;
             let mut inflated = std::mem::take(self.inflate_buffer);
@@ -317,12 +318,12 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 if self.handler.counter.has_stopped() {
                     break;
                 }
-                if let Some(compressed_bytes) = unwrapping.inflate(&field, &mut inflated) {
+                if let Some(compressed_bytes) = compressed_packets.inflate(&field, &mut inflated) {
                     sums += self.fields(FieldRun { range: unwalked..at, ends_piece: false, ..run });
                     let offset = bytes.offset(at);
                     let framing = (field.bytes - compressed_bytes) as u64;
                     self.handler.counter.count_extra(root, Extra::Framing, offset, framing);
-                    self.pass_wrapper(unwrapping, root, &bytes.data[at..next]);
+                    self.pass_wrapper(compressed_packets, root, &bytes.data[at..next]);
                     let bytes = Bytes::inflated(&inflated, offset);
                     let ends_piece = run.ends_piece && next == range.end;
                     let packets = FieldRun { bytes, range: 0..inflated.len(), ends_piece, ..run };
@@ -341,10 +342,15 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     /// Shows a `wrapper`, without its compressed payloads, to a watcher that needs every byte.
-    fn pass_wrapper(&mut self, unwrapping: &Unwrapping, root: NodeId, wrapper: &[u8]) {
+    fn pass_wrapper(
+        &mut self,
+        compressed_packets: &CompressedPackets,
+        root: NodeId,
+        wrapper: &[u8],
+    ) {
         let counter = &mut self.handler.counter;
         if counter.watcher.reads_all() {
-            let (framing, codec) = unwrapping.framing_of(wrapper);
+            let (framing, codec) = compressed_packets.framing_of(wrapper);
             if let Some(codec) = codec {
                 counter.pass_extra(root, Extra::Framing, ByteRole::Inflated(codec.id()), &[]);
             }
@@ -355,9 +361,9 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     /// Runs a `walk` of inflated bytes. Their positions overlap those of the bytes around them, so
     /// the tracker's key values, which are looked up by position, are cleared before and after.
     pub(super) fn within_inflated<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
-        self.handler.keys.resolver.forget_answers();
+        self.handler.keys.resolver.forget_tracked_values();
         let result = walk(self);
-        self.handler.keys.resolver.forget_answers();
+        self.handler.keys.resolver.forget_tracked_values();
         result
     }
 

@@ -7,7 +7,7 @@
 use super::batch::BatchWalker;
 use super::bytes::Bytes;
 use super::fold::Entry;
-use super::walker::{FieldRun, Sums, Walker};
+use super::walker::{FieldRun, FieldTotals, Walker};
 use crate::base::wire;
 use crate::count::plan::BytesFieldOpener;
 use crate::count::probe::{ByteRole, Probe};
@@ -19,7 +19,7 @@ const OPENED_FIELDS: &str =
 impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     /// Counts a `run` of fields, with the wrappers taken off any bytes field that has a type.
     #[inline(always)]
-    pub(super) fn fields(&mut self, run: FieldRun) -> Sums {
+    pub(super) fn fields(&mut self, run: FieldRun) -> FieldTotals {
         let paths = &self.handler.counter.paths;
         if paths.plan.may_hold_wrapped(paths[run.parent].message) {
             self.fields_with_wrappers(run)
@@ -29,11 +29,11 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     #[cold]
-    fn fields_with_wrappers(&mut self, run: FieldRun) -> Sums {
+    fn fields_with_wrappers(&mut self, run: FieldRun) -> FieldTotals {
         let FieldRun { bytes, range, parent, .. } = run;
         let plan = self.handler.counter.paths.plan;
         let rule = self.handler.counter.paths[parent];
-        let mut sums = Sums::default();
+        let mut sums = FieldTotals::default();
         let mut unwalked = range.start;
         let mut at = range.start;
         for field in wire::fields(&bytes.data[range.clone()]) {

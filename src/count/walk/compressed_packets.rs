@@ -5,9 +5,9 @@
 use super::vectors::Vectors;
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::wire::{self, Tag};
-use crate::count::dialect::Unwrapping;
+use crate::count::dialect::CompressedPackets;
 
-impl Unwrapping {
+impl CompressedPackets {
     /// Whether `bytes` may hold a compressed field anywhere. There are no false negatives.
     ///
     /// A wrapper must be recognised before its first field is counted. Searching a whole batch for

@@ -14,7 +14,7 @@ use crate::base::remark::MAX_LISTED_DAMAGE;
 use crate::base::waiting::WaitingRoom;
 use crate::count::plan::{Paths, Plan};
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
-use crate::count::tally::{Extra, NodeId, Placement, Step, Tally, Unreadable, Votes};
+use crate::count::tally::{Extra, NodeId, NodeMapping, Step, Tally, Unreadable, Votes};
 
 /// A thread waits for the fold when it has this many nodes that the fold has not decided on. That
 /// bounds the memory of paths that the fold will drop.
@@ -80,22 +80,22 @@ impl FoldDecisions {
         &mut self,
         paths: &Paths,
         fold: &Fold<P>,
-        placement: &Placement,
+        mapping: &NodeMapping,
     ) -> Vec<NodeId> {
         let mut refuted = Vec::new();
         let decided = self.keeps_path.len();
-        for id in paths.tally.ids_from(decided).take(placement.len() - decided) {
+        for id in paths.tally.ids_from(decided).take(mapping.len() - decided) {
             let node = &paths.tally[id];
-            let outcome = fold.outcome_of(&node.step, placement.of(id));
+            let outcome = fold.outcome_of(&node.step, mapping.of(id));
             self.keeps_path.push(matches!(outcome, NodeOutcome::Kept));
             match outcome {
                 NodeOutcome::Overflowed(with_rows) => {
                     self.full_splits.insert(node.parent, with_rows);
                 }
-                NodeOutcome::Dropped if placement.of(node.parent).is_some() => {
+                NodeOutcome::Dropped if mapping.of(node.parent).is_some() => {
                     // Its parent was not dropped, so the cause may be a guess around it.
                     let is_refuted = |&guess: &NodeId| {
-                        placement.of(guess).is_some_and(|placed| fold.is_refuted(placed))
+                        mapping.of(guess).is_some_and(|mapped| fold.is_refuted(mapped))
                     };
                     let outermost = paths.guesses_around(node.parent).filter(is_refuted).last();
                     if let Some(guess) = outermost {
@@ -187,8 +187,8 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         self.note_watched();
         let journal = std::mem::take(&mut self.journal);
         let mut refuted = Vec::new();
-        let learn = |fold: &Fold<P>, placement: &Placement| {
-            refuted = self.decisions.update(&self.paths, fold, placement);
+        let learn = |fold: &Fold<P>, mapping: &NodeMapping| {
+            refuted = self.decisions.update(&self.paths, fold, mapping);
         };
         match portion {
             Portion::WholePiece => self.queue.submit(self.id, self.piece, journal, learn),
@@ -211,7 +211,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     pub fn note_claim(&self, has_held: bool) {
         let mut shortcuts = self.queue.shortcuts();
         if has_held {
-            shortcuts.held_claims += 1;
+            shortcuts.confirmed_claims += 1;
         } else {
             shortcuts.failed_claims += 1;
         }
@@ -325,7 +325,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         self.paths.tally.findings.damage_count += 1;
         if self.listed_damage < MAX_LISTED_DAMAGE {
             self.listed_damage += 1;
-            self.note(Entry::Damage { holder: message, rest });
+            self.note(Entry::Damage { message_node: message, rest });
         }
     }
 

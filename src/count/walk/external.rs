@@ -14,7 +14,7 @@ use crate::base::text::quote;
 use crate::count::dialect::DataReference;
 use crate::count::tally::{ExternalData, Findings};
 use crate::input::facts::{folder_of, resolve_name};
-use crate::input::{DataFile, FileFacts, FileId, Neighbour, Neighbours};
+use crate::input::{DataFile, FileFacts, FileId, SiblingFile, SiblingFileLookup};
 
 /// Ranges of bytes that neither overlap nor touch: the end of each, by its start.
 #[derive(Default)]
@@ -96,7 +96,7 @@ pub type SharedLedger = Arc<Mutex<DataLedger>>;
 #[derive(Default)]
 pub struct DataLedger {
     /// Looks up the files beside the input. There is none if external data is left out.
-    neighbours: Option<Neighbours>,
+    find_sibling: Option<SiblingFileLookup>,
     /// The folder of the input's name, which the names of its data files begin with.
     folder: String,
     /// The data files of earlier inputs, whose ranges must not be counted again.
@@ -115,9 +115,13 @@ pub struct DataLedger {
 }
 
 impl DataLedger {
-    pub fn new(facts: &FileFacts, neighbours: Option<Neighbours>, counted: Vec<DataFile>) -> Self {
+    pub fn new(
+        facts: &FileFacts,
+        find_sibling: Option<SiblingFileLookup>,
+        counted: Vec<DataFile>,
+    ) -> Self {
         let folder = folder_of(&facts.names.name).to_owned();
-        Self { neighbours, folder, counted_by_others: counted, ..Self::default() }
+        Self { find_sibling, folder, counted_by_others: counted, ..Self::default() }
     }
 
     /// Counts `references`, and returns how many of their bytes had not been counted before.
@@ -137,7 +141,7 @@ impl DataLedger {
     }
 
     /// What [`Self::count`] will return for `references`, if they are the next to be counted.
-    pub fn foresee(&mut self, references: &[DataReference]) -> u64 {
+    pub fn predict_count(&mut self, references: &[DataReference]) -> u64 {
         let mut foreseen = AHashMap::<usize, RangeSet>::new();
         let mut bytes = 0_u64;
         for reference in references {
@@ -168,17 +172,18 @@ impl DataLedger {
         let inside = resolve_name("", &location.replace('\\', "/"));
         let name = inside.as_ref().and_then(|inside| resolve_name(&self.folder, inside));
         self.inside_names.extend(inside.clone());
-        let found = inside.zip(self.neighbours.as_ref()).map(|(inside, look_up)| look_up(&inside));
+        let found =
+            inside.zip(self.find_sibling.as_ref()).map(|(inside, look_up)| look_up(&inside));
         let mut facts = DataFile { name: name.unwrap_or(location.into()), ..DataFile::default() };
         let mut on_disk = None;
         match &found {
-            Some(Neighbour::Found { id, bytes, path }) => {
+            Some(SiblingFile::Found { id, bytes, path }) => {
                 on_disk.clone_from(path);
                 facts.id = Some(id.clone());
                 facts.input_bytes = *bytes;
             }
-            Some(Neighbour::Unknown) => {}
-            Some(Neighbour::Missing) | None => facts.is_missing = true,
+            Some(SiblingFile::Unknown) => {}
+            Some(SiblingFile::Missing) | None => facts.is_missing = true,
         }
         let new_index = self.files.len();
         let index = match &facts.id {
@@ -198,7 +203,7 @@ impl DataLedger {
                 }
             }
         }
-        let is_in_stream = matches!(found, Some(Neighbour::Unknown));
+        let is_in_stream = matches!(found, Some(SiblingFile::Unknown));
         self.files.push(ReferredFile { facts, is_in_stream, counted, path: on_disk });
         index
     }

@@ -11,9 +11,9 @@ use super::keys::{Keys, key_of};
 use super::record_parts::RecordParts;
 use crate::base::locking::lock;
 use crate::base::wire::{self, Header};
-use crate::count::cost::COST_SCALE;
-use crate::count::dialect::{EmbeddedSchema, MessagesToScan, Unneeded};
-use crate::count::plan::{Action, Hook, Refers, Split};
+use crate::count::cost::FRACTIONS_PER_BYTE;
+use crate::count::dialect::{EmbeddedSchema, MessagesToScan, OmittableValues};
+use crate::count::plan::{Action, ExternalReference, Hook, Split};
 use crate::count::probe::{Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Step};
 use crate::input::framing::TypeHint;
@@ -83,8 +83,8 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
 
     /// Switches `part` to the one for the input's own type.
     #[inline]
-    pub fn use_own_part(&mut self) {
-        self.part = self.record_parts.own;
+    pub fn use_default_part(&mut self) {
+        self.part = self.record_parts.default_part;
     }
 
     /// Switches `part` to the one that a record's header names. See [`RecordParts::of_header`].
@@ -121,8 +121,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     }
 
     /// Returns how many bytes of external data to add to the size of the field `next`. `field` is
-    /// the field's node, and `node` is where it counts; they differ if it is split. A "holder" is a
-    /// message that refers to external data, such as a tensor.
+    /// the field's node, and `node` is where it counts; they differ if it is split.
     ///
     /// `is_in_open_message` says that the message around the field is a root message or too large
     /// for a batch, and so has not been searched for references as a whole.
@@ -135,27 +134,37 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         is_in_open_message: bool,
     ) -> u64 {
         let paths = &self.counter.paths;
-        let (Some(refers), Some(ledger)) = (paths[field].refers, &self.ledger) else { return 0 };
-        let externals = &paths.plan.externals;
-        if refers == Refers::Itself {
-            // The field is one component of its holder's reference, such as the offset. For an open
-            // holder these collect in `pending`, and `end_open_message` counts the reference.
-            let holder = paths[paths.tally[field].parent].message;
-            if is_in_open_message && let Some(external) = externals.external_of(holder) {
+        let (Some(external_reference), Some(ledger)) =
+            (paths[field].external_reference, &self.ledger)
+        else {
+            return 0;
+        };
+        let reference_finder = &paths.plan.reference_finder;
+        if external_reference == ExternalReference::Itself {
+            // The field is one component of its message's reference, such as the offset. For an
+            // open message these collect in `pending`, and `end_open_message` counts the reference.
+            let parent_type = paths[paths.tally[field].parent].message;
+            if is_in_open_message && let Some(external) = reference_finder.external_of(parent_type)
+            {
                 (external.read)(next.header.tag, next.payload(), &mut lock(ledger).pending);
             }
             return 0;
         }
         let message = paths[node].message;
-        let references = externals.within(&paths.plan.definitions, message, next.payload());
+        let references = reference_finder.within(&paths.plan.definitions, message, next.payload());
         if references.is_empty() {
             return 0;
         }
         let is_entered = paths[node].action != Action::Skip;
-        if is_entered && externals.external_of(message).is_none() {
-            // This message is not a holder, but contains some. They count their data when the walk
-            // reaches them. This message's size is needed now, so the ledger predicts their sum.
-            return if paths.plan.options.external { lock(ledger).foresee(&references) } else { 0 };
+        if is_entered && reference_finder.external_of(message).is_none() {
+            // This message does not refer to data itself, but contains some that do. They count
+            // their data when the walk reaches them. This message's size is needed now, so the
+            // ledger predicts their sum.
+            return if paths.plan.options.external {
+                lock(ledger).predict_count(&references)
+            } else {
+                0
+            };
         }
         let bytes = lock(ledger).count(&references);
         self.grow(node, bytes, is_entered)
@@ -167,7 +176,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     pub fn end_open_message(&mut self, node: NodeId) -> u64 {
         let paths = &self.counter.paths;
         let Some(ledger) = &self.ledger else { return 0 };
-        if paths.plan.externals.external_of(paths[node].message).is_none() {
+        if paths.plan.reference_finder.external_of(paths[node].message).is_none() {
             return 0;
         }
         let mut ledger = lock(ledger);
@@ -190,7 +199,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         }
         // The data is not read, so a run that compresses every byte charges it at its raw size.
         if self.counter.watcher.reads_all() {
-            self.counter.paths.tally.charge(charged_node, bytes.saturating_mul(COST_SCALE));
+            self.counter.paths.tally.charge(charged_node, bytes.saturating_mul(FRACTIONS_PER_BYTE));
         }
         bytes
     }
@@ -243,16 +252,16 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         let paths = &self.counter.paths;
         let Some(tracker) = paths.plan.tracker_of(paths[node].message) else { return };
         // Some keys only label messages for a watcher. Messages that it skips do not need those.
-        let unneeded = Unneeded {
+        let omittable = OmittableValues {
             slots: paths.plan.tracked[tracker].wanted.labels,
             // The watcher's limit includes the header, and a group has one at each end.
             bytes: self.counter.watcher.skips_up_to().saturating_sub(2 * wire::MAX_HEADER_BYTES),
         };
-        // The watcher drops the old answers first, so that the resolver can reuse their memory.
-        self.counter.watcher.take_answers(None);
+        // The watcher drops the old values first, so that the resolver can reuse their memory.
+        self.counter.watcher.set_tracked_values(None);
         let room = self.counter.room();
-        let lost = self.keys.resolver.resolve(tracker, bytes, position, messages, unneeded, room);
-        self.counter.watcher.take_answers(Some(self.keys.resolver.answers()));
+        let lost = self.keys.resolver.resolve(tracker, bytes, position, messages, omittable, room);
+        self.counter.watcher.set_tracked_values(Some(self.keys.resolver.tracked_values()));
         if lost > 0 {
             let warning = "there are too many interned names or open slices to keep; a message whose name was \
                            missing after that is counted as (unset)";

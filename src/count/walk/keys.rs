@@ -24,8 +24,8 @@ pub struct Keys {
     pub known: KnownKeys,
 }
 
-/// The raw bytes of the key of `message`, if it has one. An answer of the tracker takes precedence
-/// over the message's fields. Answers are looked up by `position`, the offset of `message`.
+/// The raw bytes of the key of `message`, if it has one. A value from the tracker takes precedence
+/// over the message's fields. Those values are looked up by `position`, the offset of `message`.
 #[inline]
 pub fn key_of<'a>(
     split: &'a Split,

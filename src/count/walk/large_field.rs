@@ -7,7 +7,7 @@ use super::worker::{Route, Worker, with_observer};
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::wire::Header;
 use crate::count::dialect::SelfReport;
-use crate::count::plan::{Action, Hook, Refers, begins_wrapper};
+use crate::count::plan::{Action, ExternalReference, Hook, begins_wrapper};
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{NodeId, Step};
 
@@ -24,7 +24,8 @@ struct LargeField {
     /// The bytes of external data that it refers to, or 0 if its own fields will count them later.
     external: u64,
     is_root: bool,
-    /// Whether the tracker has resolved keys for it. If not, it inherits its parent's answers.
+    /// Whether the tracker has resolved keys for it. If not, it inherits its parent's tracked
+    /// values.
     has_own_keys: bool,
 }
 
@@ -88,7 +89,7 @@ impl<P: Probe> Worker<'_, '_, P> {
         field.node = self.handler.handle(field_node, &next_field)?;
         let is_entered = self.handler.counter.paths[field.node].action != Action::Skip;
         // A large message that is entered gets its external data later, from its fields.
-        if is_whole && (rule.refers == Some(Refers::Itself) || !is_entered) {
+        if is_whole && (rule.external_reference == Some(ExternalReference::Itself) || !is_entered) {
             let is_in_open_message = true;
             field.external =
                 self.handler.external_data(field_node, field.node, &next_field, is_in_open_message);
@@ -102,13 +103,13 @@ impl<P: Probe> Worker<'_, '_, P> {
     /// Opens a message, whose fields then come as later pieces.
     fn enter_large(&mut self, splitter: &mut Splitter<Route>, parent: NodeId, field: &LargeField) {
         let LargeField { header, offset, node, .. } = *field;
-        let answers = if field.has_own_keys {
-            Some(self.handler.keys.resolver.answers().clone())
+        let tracked_values = if field.has_own_keys {
+            Some(self.handler.keys.resolver.tracked_values().clone())
         } else {
-            splitter.open_messages().last().and_then(|open| open.route.answers.clone())
+            splitter.open_messages().last().and_then(|open| open.route.tracked_values.clone())
         };
         let counter = &mut self.handler.counter;
-        let route = Route { steps: counter.paths.tally.steps(parent, node), answers };
+        let route = Route { steps: counter.paths.tally.steps(parent, node), tracked_values };
         let is_guess = counter.paths[node].action == Action::Guess;
         with_observer(counter, self.handler.part, node, false, |observer| {
             splitter.enter(header, route, is_guess, observer)
@@ -117,7 +118,8 @@ impl<P: Probe> Worker<'_, '_, P> {
         counter.watcher.open(&counter.paths, node, offset + header.bytes as u64);
     }
 
-    /// Moves past a leaf and counts it. If it is damaged or cut, a later piece counts it as damage.
+    /// Moves past a leaf and counts it. If it is damaged or truncated, a later piece counts it as
+    /// damage.
     fn skip_large(&mut self, splitter: &mut Splitter<Route>, field: &LargeField) {
         let LargeField { header, offset, node, external, .. } = *field;
         let counter = &mut self.handler.counter;
@@ -164,13 +166,14 @@ impl<P: Probe> Worker<'_, '_, P> {
         splitter: &mut Splitter<'a, Route>,
         header: Header,
     ) -> Option<Batch<'a>> {
-        let unwrapping = self.handler.counter.paths[self.handler.part].unwrapping()?;
+        let compressed_packets =
+            self.handler.counter.paths[self.handler.part].compressed_packets()?;
         let is_in_root = splitter.open_messages().len() == 1;
-        let is_packet = is_in_root && header.tag == unwrapping.wrapper;
+        let is_packet = is_in_root && header.tag == compressed_packets.wrapper;
         if !is_packet || header.payload > MAX_INFLATED_BYTES as u64 {
             return None;
         }
         let start = splitter.peek_field(header, WRAPPER_HEAD_BYTES).get(header.bytes..)?;
-        if unwrapping.begins_in(start) { splitter.take_field(header) } else { None }
+        if compressed_packets.begins_in(start) { splitter.take_field(header) } else { None }
     }
 }

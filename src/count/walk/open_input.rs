@@ -68,7 +68,7 @@ impl CountsAs {
             Self::NotProtobuf => {
                 let mut steps = vec![Step::Extra(Extra::NotProtobuf)];
                 if plan.options.is_by_file() {
-                    steps.push(Step::Value(path::capped_value(name)));
+                    steps.push(Step::Value(path::shortened_value(name)));
                 }
                 steps
             }

@@ -8,11 +8,11 @@ use super::Settings;
 use super::open_input::Reopen;
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::locking::{OnPanic, lock};
-use crate::base::placement::run_on_threads;
+use crate::base::spawning::run_on_threads;
 use crate::base::waiting::{Turn, WaitingRoom};
 use crate::base::wire::{self, Fault};
-use crate::count::dialect::{Dialect, Surveying, Tracker, Unwrapping};
-use crate::count::plan::{Plan, Tracked};
+use crate::count::dialect::{CompressedPackets, Dialect, SurveyPass, Tracker};
+use crate::count::plan::{Plan, TrackerSetup};
 use crate::input::{Chunk, FileFacts, Framing, Opened, Source};
 
 /// In an input that cannot be read twice, the read ahead buffers at most this many bytes.
@@ -32,26 +32,27 @@ pub fn trackers_for(
 ) -> Vec<Box<dyn Tracker>> {
     let dialect = facts.root.as_deref().and_then(Dialect::of_root);
     let own_tracking = dialect.and_then(|dialect| dialect.tracking.as_ref());
-    let unwrapping = match dialect {
-        Some(dialect) if plan.options.expand => dialect.unwrapping.as_ref(),
+    let compressed_packets = match dialect {
+        Some(dialect) if plan.options.expand => dialect.compressed_packets.as_ref(),
         _ => None,
     };
     // This returns false if the survey has missed messages that it wanted.
-    let mut read_ahead = |survey: &dyn Surveying| {
+    let mut read_ahead = |survey: &dyn SurveyPass| {
         let Some(field_number) = own_tracking.and_then(|own| own.read_ahead) else { return true };
         if opened.framer.framing() != Framing::None {
             return false;
         }
         let ended_turns = AtomicU64::new(0);
         let room = WaitingRoom::default();
-        let reader = Reader { survey, field_number, unwrapping, settings, ended_turns, room };
+        let reader =
+            Reader { survey, field_number, compressed_packets, settings, ended_turns, room };
         match reopen.take().and_then(|reopen| reopen()) {
             Some(mut again) => reader.read(&mut again, true),
             None => reader.read(&mut opened.source, false),
         }
     };
     let mut trackers = Vec::new();
-    for Tracked { tracking, wanted, .. } in &plan.tracked {
+    for TrackerSetup { tracking, wanted, .. } in &plan.tracked {
         // Only the tracker of the input's own dialect may read ahead.
         if own_tracking.is_some_and(|own| own.scanned_types == tracking.scanned_types) {
             trackers.push((tracking.tracker)(*wanted, &mut read_ahead));
@@ -115,9 +116,9 @@ impl<'a> Runs<'_, 'a> {
 
 /// Shows a survey the payload of each field of the root that has the `field_number`.
 struct Reader<'r> {
-    survey: &'r dyn Surveying,
+    survey: &'r dyn SurveyPass,
     field_number: u32,
-    unwrapping: Option<&'static Unwrapping>,
+    compressed_packets: Option<&'static CompressedPackets>,
     settings: Settings,
     /// The number of runs that have had their turn.
     ended_turns: AtomicU64,
@@ -151,8 +152,8 @@ impl Reader<'_> {
         let turn = Turn { number, ended_turns: &self.ended_turns, room: &self.room };
         let mut unshown_from = 0;
         let vectors = self.settings.vectors;
-        if let Some(unwrapping) = self.unwrapping
-            && unwrapping.may_be_in(run, vectors)
+        if let Some(compressed_packets) = self.compressed_packets
+            && compressed_packets.may_be_in(run, vectors)
         {
             let mut inflated = Vec::new();
             let mut at = 0;
@@ -160,7 +161,7 @@ impl Reader<'_> {
                 if self.has_enough() {
                     break;
                 }
-                if unwrapping.inflate(&field, &mut inflated).is_some() {
+                if compressed_packets.inflate(&field, &mut inflated).is_some() {
                     self.show(&run[unshown_from..at], turn);
                     self.show(&inflated, turn);
                     unshown_from = at + field.bytes;

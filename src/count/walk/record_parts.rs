@@ -25,7 +25,7 @@ const UNTYPED_RECORDS: &str =
 #[derive(Default)]
 pub struct RecordParts {
     /// The part of the input's own type. A record that names no type counts there too.
-    pub own: NodeId,
+    pub default_part: NodeId,
     types: Option<Arc<RecordTypes>>,
     /// The part for each header or type name that has been seen, by its hash.
     by_hash: AHashMap<u64, NodeId>,
@@ -34,8 +34,8 @@ pub struct RecordParts {
 }
 
 impl RecordParts {
-    pub fn new(own: NodeId, types: Option<Arc<RecordTypes>>) -> Self {
-        Self { own, types, ..Self::default() }
+    pub fn new(default_part: NodeId, types: Option<Arc<RecordTypes>>) -> Self {
+        Self { default_part, types, ..Self::default() }
     }
 
     pub fn headers_name_types(&self) -> bool {
@@ -46,7 +46,8 @@ impl RecordParts {
     /// type of the same dialect. OTLP's signals begin alike, so logs could be counted as spans.
     pub fn refuse_other_type(&self, counter: &mut Counter<impl Probe>, message: &[u8]) {
         let mixable = self.mixable.get_or_init(|| {
-            let name = counter.paths.plan.definitions.name_of(counter.paths[self.own].message?);
+            let name =
+                counter.paths.plan.definitions.name_of(counter.paths[self.default_part].message?);
             let dialect = Dialect::of_root(name).filter(|dialect| dialect.mixes_root_types())?;
             Some((dialect.roots.iter().find(|root| root.name == name)?, dialect))
         });
@@ -106,7 +107,7 @@ impl RecordParts {
         type_name: Option<&str>,
     ) -> Option<NodeId> {
         let paths = &mut counter.paths;
-        let Step::Part(own) = &paths.tally[self.own].step else { return None };
+        let Step::Part(own) = &paths.tally[self.default_part].step else { return None };
         let definitions = &paths.plan.definitions;
         let root = type_name.and_then(|name| definitions.message_named(name));
         let type_name = root.map(|root| &definitions[root].full_name);

@@ -1,13 +1,13 @@
 //! One thread's view of the keys that a dialect tracks.
 //!
 //! Such a key depends on all earlier messages. So a thread first scans its piece, then takes its
-//! turn at the input's tracker, and then walks with the answers: the keys, sorted by byte offset.
+//! turn at the input's tracker, and then walks with the keys' values, sorted by byte offset.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use crate::base::waiting::{Turn, WaitingRoom};
-use crate::count::dialect::{Answers, MessagesToScan, Slot, Tracker, Unneeded};
+use crate::count::dialect::{MessagesToScan, OmittableValues, Slot, TrackedValues, Tracker};
 
 /// The trackers of one input, one for each entry of the plan's `tracked`. The input's pieces take
 /// turns at them, in order.
@@ -26,14 +26,14 @@ impl SharedTracker {
     }
 }
 
-/// Holds the tracker's answers for the current piece, and finds the one for each message as the
+/// Holds the tracker's values for the current piece, and finds the one for each message as the
 /// walk comes to it.
 #[derive(Default)]
 pub struct Resolver {
     /// The tracker and the number of the piece, until the piece has had its turn.
     turn: Option<(Arc<SharedTracker>, u64)>,
-    answers: Arc<Answers>,
-    /// The index of the first answer that the walk has not gone past.
+    tracked_values: Arc<TrackedValues>,
+    /// The index of the first value that the walk has not gone past.
     next: usize,
     /// The position up to which messages have been scanned.
     scanned_until: u64,
@@ -42,23 +42,23 @@ pub struct Resolver {
 impl Resolver {
     pub fn begin_piece(&mut self, shared: &Arc<SharedTracker>, number: u64) {
         self.turn = Some((shared.clone(), number));
-        self.forget_answers();
+        self.forget_tracked_values();
     }
 
-    /// Forgets the answers, since positions start over in bytes that were inflated.
-    pub fn forget_answers(&mut self) {
-        self.next = self.answers.list.len();
+    /// Forgets the values, since positions start over in bytes that were inflated.
+    pub fn forget_tracked_values(&mut self) {
+        self.next = self.tracked_values.list.len();
         self.scanned_until = 0;
     }
 
-    /// The last answers, for a watcher and for the pieces of a message too large for a batch.
-    pub fn answers(&self) -> &Arc<Answers> {
-        &self.answers
+    /// The last values, for a watcher and for the pieces of a message too large for a batch.
+    pub fn tracked_values(&self) -> &Arc<TrackedValues> {
+        &self.tracked_values
     }
 
-    /// Makes these the current `answers`, and rewinds to the first of them.
-    pub fn resume(&mut self, answers: Arc<Answers>) {
-        self.answers = answers;
+    /// Makes these the current `tracked_values`, and rewinds to the first of them.
+    pub fn resume(&mut self, tracked_values: Arc<TrackedValues>) {
+        self.tracked_values = tracked_values;
         self.next = 0;
     }
 
@@ -80,19 +80,20 @@ impl Resolver {
         bytes: &[u8],
         position: u64,
         messages: &mut MessagesToScan,
-        unneeded: Unneeded,
+        omittable: OmittableValues,
         room: &WaitingRoom,
     ) -> u64 {
         let Some((shared, piece)) = &self.turn else { return 0 };
-        // The memory of the last answers is used again, unless something else still holds them.
-        let mut answers = Arc::into_inner(std::mem::take(&mut self.answers)).unwrap_or_default();
-        answers.begin(bytes, position);
-        answers.unneeded = unneeded;
+        // The memory of the last values is used again, unless something else still holds them.
+        let mut tracked_values =
+            Arc::into_inner(std::mem::take(&mut self.tracked_values)).unwrap_or_default();
+        tracked_values.begin(bytes, position);
+        tracked_values.omittable = omittable;
         let turn = shared.turn_of(*piece, room);
-        let lost = shared.trackers[tracker].resolve(messages, turn, &mut answers);
+        let lost = shared.trackers[tracker].resolve(messages, turn, &mut tracked_values);
         self.scanned_until = position + (messages.end - bytes.as_ptr().addr()) as u64;
-        answers.finish();
-        self.resume(Arc::new(answers));
+        tracked_values.finish();
+        self.resume(Arc::new(tracked_values));
         lost
     }
 
@@ -103,8 +104,8 @@ impl Resolver {
         }
     }
 
-    /// The index of the next answer. A caller that looks ahead restores it with `return_to`.
-    pub fn place(&self) -> usize {
+    /// The index of the next value. A caller that looks ahead restores it with `return_to`.
+    pub fn next_index(&self) -> usize {
         self.next
     }
 
@@ -117,36 +118,37 @@ impl Resolver {
     pub fn skip_to(&mut self, position: u64) {
         debug_assert!(
             !self.has_scanned(position)
-                || self.answers.list[..self.next]
+                || self.tracked_values.list[..self.next]
                     .last()
-                    .is_none_or(|answer| answer.position < position)
+                    .is_none_or(|tracked| tracked.position < position)
         );
-        while self.answers.list.get(self.next).is_some_and(|next| next.position < position) {
+        while self.tracked_values.list.get(self.next).is_some_and(|next| next.position < position) {
             self.next += 1;
         }
     }
 
     /// The tracker's key for the message whose payload is at `position`. It is `None` if the
-    /// tracker has no answer, and `Some(None)` if the answer is that the key is unset.
+    /// tracker has no value, and `Some(None)` if it has found the key to be unset.
     #[inline]
     pub fn key_at(&self, position: u64, slot: Slot) -> Option<Option<&[u8]>> {
-        let answer = self.answers.at(self.next, position).find(|answer| answer.slot == slot)?;
-        Some(self.answers.text_of(answer))
+        let tracked =
+            self.tracked_values.at(self.next, position).find(|tracked| tracked.slot == slot)?;
+        Some(self.tracked_values.text_of(tracked))
     }
 
     /// A hash of the tracked keys in the field of `length` bytes at `position`, and of where in the
     /// field they apply. Fields have the same shape only if this is equal.
     #[inline(always)]
     pub fn hash_keys_within(&mut self, position: u64, length: usize) -> u64 {
-        // An answer's position is that of a payload. So one at `position` itself belongs to an
+        // A value's position is that of a payload. So one at `position` itself belongs to an
         // empty message that ends where this field begins.
         self.skip_to(position + 1);
         let mut hash = 0_u64;
         let mut index = self.next;
-        while let Some(answer) = self.answers.list.get(index)
-            && answer.position <= position + length as u64
+        while let Some(tracked) = self.tracked_values.list.get(index)
+            && tracked.position <= position + length as u64
         {
-            hash = (hash ^ answer.hash ^ (answer.position - position))
+            hash = (hash ^ tracked.hash ^ (tracked.position - position))
                 .wrapping_mul(0x9e37_79b9_7f4a_7c15)
                 .rotate_left(23);
             index += 1;

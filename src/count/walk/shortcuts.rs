@@ -7,7 +7,7 @@ pub struct Shortcuts {
     /// The fields and records that were counted by their shapes.
     pub shape_hits: u64,
     /// The claims whose guessed field boundaries were right.
-    pub held_claims: u64,
+    pub confirmed_claims: u64,
     /// The claims whose guessed field boundaries were wrong.
     pub failed_claims: u64,
 }

@@ -18,8 +18,8 @@ use super::splitter::Splitter;
 use super::worker::{InputContext, Route, Worker};
 use crate::base::error::Result;
 use crate::base::locking::{OnPanic, lock};
-use crate::base::placement::run_on_threads;
 use crate::base::remark::Remark;
+use crate::base::spawning::run_on_threads;
 use crate::base::waiting::{WaitingRoom, lock_spinning_first};
 use crate::count::plan::Plan;
 use crate::count::probe::Probe;
@@ -215,8 +215,8 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         let blocks_next_input = provenance.blocks_next_input();
         let root = facts.root.as_ref().and_then(|name| plan.definitions.message_named(name));
         if plan.may_have_external_data(root) {
-            let neighbours = if plan.options.external { provenance.neighbours } else { None };
-            let ledger = DataLedger::new(&facts, neighbours, provenance.counted_data);
+            let find_sibling = if plan.options.external { provenance.find_sibling } else { None };
+            let ledger = DataLedger::new(&facts, find_sibling, provenance.counted_data);
             context.ledger = Some(Arc::new(Mutex::new(ledger)));
         }
         match counts_as {

@@ -10,7 +10,7 @@ use crate::base::text;
 use crate::base::wire::{self, Header, Tag};
 use crate::count::plan::{Action, Hook};
 use crate::count::probe::{Occurrence, Probe, Watcher};
-use crate::count::tally::{Cause, CellRun, NodeId, Step, Unreadable, Votes};
+use crate::count::tally::{CellRun, DamageCause, NodeId, Step, Unreadable, Votes};
 
 /// Fields of one message that follow one another in a `range` of `bytes`.
 pub struct FieldRun<'a> {
@@ -38,13 +38,13 @@ pub struct Walker<'w, 'f, 'p, P: Probe> {
 
 /// What fields add to the message that holds them.
 #[derive(Clone, Copy, Default)]
-pub struct Sums {
+pub struct FieldTotals {
     pub headers: u64,
     /// The bytes that external data or inflating add to the fields' encoded size. May be negative.
     pub growth: i64,
 }
 
-impl std::ops::AddAssign for Sums {
+impl std::ops::AddAssign for FieldTotals {
     fn add_assign(&mut self, other: Self) {
         self.headers += other.headers;
         self.growth = self.growth.wrapping_add(other.growth);
@@ -53,7 +53,7 @@ impl std::ops::AddAssign for Sums {
 
 impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
     /// Counts the fields of a `run` as children of its parent.
-    pub fn walk(handler: &'w mut Handler<'f, 'p, P>, run: FieldRun<'w>) -> Sums {
+    pub fn walk(handler: &'w mut Handler<'f, 'p, P>, run: FieldRun<'w>) -> FieldTotals {
         let FieldRun { bytes, range, parent: outermost, ends_piece } = run;
         handler.counter.watcher.begin_fields(&bytes.data[range.clone()]);
         let unsearched_from = range.start;
@@ -62,7 +62,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
     }
 
     /// Each round runs the fast path until it stops, then takes the one step that it could not.
-    fn run(mut self) -> Sums {
+    fn run(mut self) -> FieldTotals {
         loop {
             let Handler { counter, keys, .. } = &mut *self.handler;
             counter.fast_path.run(
@@ -76,18 +76,21 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
             let message = self.innermost();
             if self.here.at < self.here.end {
                 let Position { at, end, .. } = self.here;
-                let header = wire::header(&self.bytes.data[at..end]).map_err(Cause::Wire);
+                let header = wire::header(&self.bytes.data[at..end]).map_err(DamageCause::Wire);
                 if let Err(cause) = header.and_then(|header| self.field(message, header)) {
                     self.damage(message, at, cause);
                 }
             } else if self.is_in_group() {
                 let tag = self.handler.counter.paths.tally[message].tag;
-                self.damage(message, self.here.end, Cause::OpenGroup(tag));
+                self.damage(message, self.here.end, DamageCause::OpenGroup(tag));
             } else if self.handler.counter.fast_path.innermost().is_some() {
                 self.leave(None);
             } else {
                 self.handler.counter.watcher.end_fields(self.outermost);
-                return Sums { headers: self.here.child_headers, growth: self.external as i64 };
+                return FieldTotals {
+                    headers: self.here.child_headers,
+                    growth: self.external as i64,
+                };
             }
         }
     }
@@ -103,7 +106,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
     }
 
     /// Takes the next field of `parent`: counts a leaf, enters a message or leaves a group.
-    fn field(&mut self, parent: NodeId, header: Header) -> Result<(), Cause> {
+    fn field(&mut self, parent: NodeId, header: Header) -> Result<(), DamageCause> {
         let Position { at, end, .. } = self.here;
         let tag = header.tag;
         let start = at + header.bytes;
@@ -112,7 +115,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         }
         let left = (end - start) as u64;
         if header.payload > left {
-            return Err(Cause::Overrun { tag, declared: header.payload, left });
+            return Err(DamageCause::Overrun { tag, declared: header.payload, left });
         }
         let is_outermost = parent == self.outermost;
         let next_field = NextField {
@@ -149,7 +152,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
 
         let mut header_bytes = header.bytes;
         if tag.starts_group() && is_leaf {
-            let group = wire::field(next_field.bytes).map_err(Cause::Wire)?;
+            let group = wire::field(next_field.bytes).map_err(DamageCause::Wire)?;
             payload.end = start + group.payload.len();
             header_bytes = group.bytes - group.payload.len();
         } else if tag.starts_group() {
@@ -177,9 +180,14 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
     }
 
     /// Leaves the open `group` at the end `tag`, whose bytes are at `range`. Fails on a mismatch.
-    fn end_group(&mut self, group: NodeId, tag: Tag, range: Range<usize>) -> Result<(), Cause> {
+    fn end_group(
+        &mut self,
+        group: NodeId,
+        tag: Tag,
+        range: Range<usize>,
+    ) -> Result<(), DamageCause> {
         if !self.is_in_group() || !tag.ends_group(self.handler.counter.paths.tally[group].tag) {
-            return Err(Cause::Wire(wire::Fault::StrayEndGroup(tag.number())));
+            return Err(DamageCause::Wire(wire::Fault::StrayEndGroup(tag.number())));
         }
         self.leave(Some(range));
         Ok(())
@@ -243,7 +251,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
     }
 
     /// Counts the rest of `message`, from index `at`, as damage, and skips it.
-    fn damage(&mut self, message: NodeId, at: usize, cause: Cause) {
+    fn damage(&mut self, message: NodeId, at: usize, cause: DamageCause) {
         let offset = self.bytes.offset(at);
         let bytes = (self.here.end - at) as u64;
         self.handler.counter.count_damage(message, Unreadable { offset, bytes, cause });

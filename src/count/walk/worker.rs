@@ -14,7 +14,7 @@ use super::resolver::SharedTracker;
 use super::splitter::{Batch, ByteObserver, Piece, Splitter};
 use crate::base::compression::InflateError;
 use crate::count::detect::RecordTypes;
-use crate::count::dialect::Answers;
+use crate::count::dialect::TrackedValues;
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Step};
 
@@ -23,7 +23,7 @@ pub struct Route {
     /// The steps from the message around it.
     pub steps: Vec<Step>,
     /// The tracked keys in the message, if they were resolved when it was opened.
-    pub answers: Option<Arc<Answers>>,
+    pub tracked_values: Option<Arc<TrackedValues>>,
 }
 
 /// What all the pieces of one input share.
@@ -151,7 +151,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     /// Takes the next piece, and does the work on it that needs the splitter to be locked.
     pub fn take<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> TakenPiece<'a> {
         if self.handler.record_parts.headers_name_types() {
-            self.handler.use_own_part();
+            self.handler.use_default_part();
             if let Some((hash, hint)) = splitter.named_type() {
                 self.handler.use_part_of_header(*hash, || Some(hint.clone()));
             }
@@ -178,7 +178,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         // they have turned out to be damage or another extra, they are reassigned.
         match &piece {
             &Piece::Extra { extra, .. } => counter.pass_extra(part, extra, ByteRole::Reassign, &[]),
-            Piece::Damage(rest) | Piece::Cut { tail: rest, .. } if rest.bytes > 0 => {
+            Piece::Damage(rest) | Piece::Truncated { tail: rest, .. } if rest.bytes > 0 => {
                 counter.pass_extra(nearest, Extra::Damaged, ByteRole::Reassign, &[]);
             }
             _ => {}
@@ -220,7 +220,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
                 }
                 self.counter().note(Entry::Closed { end, end_tag, is_text });
             }
-            Piece::Cut { end, tail } => {
+            Piece::Truncated { end, tail } => {
                 // The tail is counted after the walk, when it is known which guesses were right. A
                 // probe cannot wait for that, so it is shown the tail now, unless that lies in a
                 // guess.
@@ -233,7 +233,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
                     counter.watcher.leaf(&counter.paths, &occurrence, None);
                     counter.note_watched();
                 }
-                counter.note(Entry::Cut { end, tail });
+                counter.note(Entry::Truncated { end, tail });
             }
             Piece::Ended { end, ending } => {
                 counter.note_watched();
@@ -288,9 +288,11 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             node = node.and_then(|outer| self.handler.counter.descendant(outer, steps));
             self.open.push(KnownMessage { serial: message.serial, node });
         }
-        if let Some(answers) = messages.last().and_then(|message| message.route.answers.as_ref()) {
-            self.handler.counter.watcher.take_answers(Some(answers));
-            self.handler.keys.resolver.resume(answers.clone());
+        if let Some(tracked_values) =
+            messages.last().and_then(|message| message.route.tracked_values.as_ref())
+        {
+            self.handler.counter.watcher.set_tracked_values(Some(tracked_values));
+            self.handler.keys.resolver.resume(tracked_values.clone());
         }
         node
     }

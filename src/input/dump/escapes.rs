@@ -52,8 +52,8 @@ impl Escapes {
                         self.quoting = Quoting::Bare;
                     }
                     self.has_escape = true;
-                    let is_cut = matches!(text, [] | [b'x'] | [b'x', _]);
-                    if is_cut {
+                    let is_truncated = matches!(text, [] | [b'x'] | [b'x', _]);
+                    if is_truncated {
                         return Err(io::ErrorKind::UnexpectedEof.into());
                     }
                     text =

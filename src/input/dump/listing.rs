@@ -23,7 +23,7 @@ pub struct Listing {
     /// Whether a `*` has said that the last row repeats up to the next offset.
     repeats: bool,
     /// Whether the last line had no line break, so that it may have been cut.
-    may_be_cut: bool,
+    may_be_truncated: bool,
 }
 
 /// The offset and the bytes of one line.
@@ -44,7 +44,11 @@ fn parse(line: &str) -> Option<(u64, Vec<u8>)> {
 impl Listing {
     /// The error for this `cause`, or `UnexpectedEof` if the line may merely be truncated.
     fn fault(&self, cause: &str) -> io::Error {
-        if self.may_be_cut { io::ErrorKind::UnexpectedEof.into() } else { io::Error::other(cause) }
+        if self.may_be_truncated {
+            io::ErrorKind::UnexpectedEof.into()
+        } else {
+            io::Error::other(cause)
+        }
     }
 }
 
@@ -62,7 +66,7 @@ impl Decoder for Listing {
     /// Appends a line break if the last line lacks one. The next `resume` then decodes that line.
     fn finish(&mut self, _: &mut Vec<u8>) -> io::Result<()> {
         if self.at < self.text.len() {
-            self.may_be_cut = true;
+            self.may_be_truncated = true;
             self.text.push(b'\n');
         } else if self.repeats {
             return Err(io::ErrorKind::UnexpectedEof.into());

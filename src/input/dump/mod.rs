@@ -112,7 +112,7 @@ pub fn as_utf8<'a>(text: impl Read + Send + 'a) -> Box<dyn Read + Send + 'a> {
 
 impl Notation {
     /// The default notation for `encoding`: plain hex for `Hex`, and plain base64 for any other.
-    pub fn plainest(encoding: Encoding) -> &'static Self {
+    pub fn default_for(encoding: Encoding) -> &'static Self {
         let [_, hex, base64, ..] = &NOTATIONS;
         if encoding == Encoding::Hex { hex } else { base64 }
     }

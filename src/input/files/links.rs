@@ -41,7 +41,7 @@ pub struct Links {
     /// The links that lead to nothing in the archive.
     pub dangling: Vec<String>,
     /// Whether there were too many names to list.
-    pub is_cut_off: bool,
+    pub has_too_many_names: bool,
 }
 
 impl Contents {
@@ -114,7 +114,7 @@ impl Contents {
             for name in [link.clone()].into_iter().chain(inside) {
                 listed += 1;
                 if listed > MAX_LINKED_NAMES {
-                    return Links { is_cut_off: true, ..links };
+                    return Links { has_too_many_names: true, ..links };
                 }
                 if let Some((own_name, _)) = self.file(&name) {
                     links.names.entry(own_name).or_default().push(name);

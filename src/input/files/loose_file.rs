@@ -5,7 +5,7 @@ use std::path::Path;
 use super::paths::name_of;
 use super::storage::Storage;
 use crate::base::error::{Error, Result};
-use crate::input::{FileId, FileKind, FileNames, Input, Supplied, neighbours};
+use crate::input::{FileId, FileKind, FileNames, Input, Supplied, sibling_files};
 
 /// A file that was given, or was found in a folder.
 pub struct LooseFile {
@@ -31,8 +31,8 @@ impl LooseFile {
     }
 
     /// Copies a pipe to a temporary file, so that it can be read again.
-    pub fn keep(&self) -> Result<()> {
-        self.storage.keep().map_err(|cause| {
+    pub fn copy_pipe_to_file(&self) -> Result<()> {
+        self.storage.copy_pipe_to_file().map_err(|cause| {
             let what = format!("cannot copy {} to a temporary file", self.path);
             Error::io(what, cause)
         })
@@ -57,7 +57,7 @@ impl LooseFile {
         input.provenance.top_keys = self.top_keys.clone();
         input.provenance.is_member = self.is_member;
         // A model's data files are sought beside these paths. A pipe has none.
-        input.provenance.neighbours = Some(neighbours::on_disk(self.storage.paths().to_vec()));
+        input.provenance.find_sibling = Some(sibling_files::on_disk(self.storage.paths().to_vec()));
         input
     }
 }

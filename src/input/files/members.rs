@@ -11,9 +11,9 @@ use super::links::{ArchiveEntry, Contents, Links};
 use super::loose_file::LooseFile;
 use super::paths::dangling_link;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::text::{grouped, quote};
+use crate::base::text::{quote, with_commas};
 use crate::input::facts::{folder_of, resolve_name};
-use crate::input::{ArchiveFacts, FileKind, FileNames, Input, Neighbour, reader_from_fn};
+use crate::input::{ArchiveFacts, FileKind, FileNames, Input, SiblingFile, reader_from_fn};
 
 /// An Android system image has about a tenth of this.
 const MAX_MEMBERS: usize = 1_000_000;
@@ -88,14 +88,14 @@ impl Archive {
         input.provenance.id = Some(self.file.id.member(name));
         input.provenance.archive = Some(self.name.clone());
         input.provenance.is_member = true;
-        input.provenance.neighbours = Some(Arc::new(move |relative| {
-            let Some(contents) = contents_of(&archive) else { return Neighbour::Unknown };
+        input.provenance.find_sibling = Some(Arc::new(move |relative| {
+            let Some(contents) = contents_of(&archive) else { return SiblingFile::Unknown };
             let mut names = folders.iter().filter_map(|folder| resolve_name(folder, relative));
             match names.find_map(|name| contents.file(&name)) {
                 Some((name, bytes)) => {
-                    Neighbour::Found { id: archive.file.id.member(&name), bytes, path: None }
+                    SiblingFile::Found { id: archive.file.id.member(&name), bytes, path: None }
                 }
-                None => Neighbour::Missing,
+                None => SiblingFile::Missing,
             }
         }));
         input
@@ -104,7 +104,7 @@ impl Archive {
     /// An input that holds nothing but the damage that `cause` describes.
     pub fn fault(&self, cause: io::Error) -> Input<'static> {
         let mut input = held_member(Vec::new(), Some(cause)).named(self.file.path.clone());
-        input.provenance.is_fault = true;
+        input.provenance.is_damage_placeholder = true;
         input
     }
 
@@ -119,13 +119,14 @@ impl Archive {
         if members <= MAX_MEMBERS {
             return Ok(());
         }
-        let message = format!("the archive has more than {} members", grouped(MAX_MEMBERS as u64));
+        let message =
+            format!("the archive has more than {} members", with_commas(MAX_MEMBERS as u64));
         Err(Error::new(ErrorKind::Limit, message).within(&self.file.path))
     }
 
     /// Fails if the links give too many names, or if a link that `selector` accepts is dangling.
     pub fn require_targets(&self, links: &Links, selector: &Selector) -> Result<()> {
-        if links.is_cut_off {
+        if links.has_too_many_names {
             let message = "the links in the archive give its members too many names";
             return Err(Error::new(ErrorKind::Limit, message).within(&self.file.path));
         }

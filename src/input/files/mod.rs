@@ -171,7 +171,7 @@ impl FileSet {
 
     /// Copies any pipe to a temporary file, so that it can be read again.
     pub(crate) fn copy_pipes_to_files(&self) -> Result<()> {
-        self.found.iter().try_for_each(|file| file.keep())
+        self.found.iter().try_for_each(|file| file.copy_pipe_to_file())
     }
 
     /// Finds every name of each linked file. In a tar, a link may come after its target, so this
@@ -179,7 +179,7 @@ impl FileSet {
     /// first.
     pub(crate) fn find_links(&self) -> Result<()> {
         for archive in self.archives.values() {
-            archive.file.keep()?;
+            archive.file.copy_pipe_to_file()?;
             if archive.file.kind == FileKind::Tar {
                 tar_archive::contents(archive);
             }

@@ -88,7 +88,7 @@ impl Storage {
     }
 
     /// Copies a pipe to a temporary file, so that it can be read again.
-    pub fn keep(&self) -> io::Result<()> {
+    pub fn copy_pipe_to_file(&self) -> io::Result<()> {
         let Self::Pipe { state, .. } = self else { return Ok(()) };
         let mut state = lock(state);
         if let PipeState::Unread(pipe) = &mut *state {

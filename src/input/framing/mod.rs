@@ -54,8 +54,8 @@ impl Framer {
     }
 
     /// The framer for lines of base64 that this program makes.
-    pub fn of_made_lines(line_source: LineSource) -> Self {
-        Self { line_source, ..Self::of_lines(Notation::plainest(Encoding::Base64)) }
+    pub fn of_generated_lines(line_source: LineSource) -> Self {
+        Self { line_source, ..Self::of_lines(Notation::default_for(Encoding::Base64)) }
     }
 
     /// The framer for the `decoded` bytes of one line: gRPC frames, or one message that may follow

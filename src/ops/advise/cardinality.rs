@@ -11,8 +11,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::advice::{Advice, AdviceRule};
 use crate::base::error::Result;
-use crate::base::text::{grouped, lossless, quote};
-use crate::count::dialect::{Metrics, Series};
+use crate::base::text::{escape_invalid_utf8, quote, with_commas};
+use crate::count::dialect::{MetricsFormat, Series};
 use crate::count::plan::Paths;
 use crate::count::probe::{ByteRole, ByteStream, Listener, Mark, with_their_bytes};
 use crate::input::files::FileSet;
@@ -35,7 +35,7 @@ const MIN_MERGED_SERIES: u64 = 10;
 /// What dropping one label would do to the series that have it.
 struct Effect {
     /// The format in which the label was first met.
-    metrics: &'static Metrics,
+    metrics: &'static MetricsFormat,
     series_before: u64,
     series_after: u64,
     bytes_before: u64,
@@ -56,7 +56,7 @@ impl Effect {
 #[derive(Default)]
 struct LabelSurvey {
     /// The root message that is being read, if it holds metrics.
-    open: Option<(&'static Metrics, MessageCopy)>,
+    open: Option<(&'static MetricsFormat, MessageCopy)>,
     /// The effect of dropping each label, by its name.
     effects: BTreeMap<Vec<u8>, Effect>,
     /// A hash of each series that was counted, and of each that a drop would leave.
@@ -110,7 +110,7 @@ impl LabelSurvey {
     }
 
     /// The effect so far of dropping the label `name`, unless it is essential or beyond a limit.
-    fn effect_of(&mut self, metrics: &'static Metrics, name: &[u8]) -> Option<&mut Effect> {
+    fn effect_of(&mut self, metrics: &'static MetricsFormat, name: &[u8]) -> Option<&mut Effect> {
         if name.is_empty() || name.len() > MAX_NAME_BYTES || ESSENTIAL_LABELS.contains(&name) {
             return None;
         }
@@ -130,9 +130,9 @@ impl LabelSurvey {
     fn advice(&self) -> Option<Advice> {
         let merging = self.effects.iter().filter(|(_, effect)| effect.merges_most());
         let (name, effect) = merging.max_by_key(|(_, effect)| effect.saving())?;
-        let name = quote(&lossless(name));
-        let before = grouped(effect.series_before);
-        let after = grouped(effect.series_after);
+        let name = quote(&escape_invalid_utf8(name));
+        let before = with_commas(effect.series_before);
+        let after = with_commas(effect.series_after);
         let noun = effect.metrics.noun;
         let mut edit =
             format!("drop the {noun} {name} where the series are made, or aggregate it away");
@@ -151,7 +151,7 @@ impl LabelSurvey {
 }
 
 /// Each series of `message` that has labels, once, with the bytes of all its occurrences.
-fn distinct_series<'m>(metrics: &Metrics, message: &'m [u8]) -> Vec<Series<'m>> {
+fn distinct_series<'m>(metrics: &MetricsFormat, message: &'m [u8]) -> Vec<Series<'m>> {
     let mut distinct = Vec::<Series>::new();
     let mut indexes = AHashMap::<u64, usize>::new();
     let mut labels_left = MAX_LABELS_OF_A_MESSAGE;

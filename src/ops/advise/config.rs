@@ -9,7 +9,7 @@ use super::advice::full_name;
 use crate::base::error::Result;
 use crate::base::path::Label;
 use crate::count::cost::{CompressedSize, Cost};
-use crate::count::dialect::{Advisor, ConfigAdvice, Dialect, Interest, MeasuredInput, NamedSize};
+use crate::count::dialect::{Advisor, AlsoTrack, ConfigAdvice, Dialect, MeasuredInput, NamedSize};
 use crate::input::Input;
 use crate::input::files::FileSet;
 use crate::profile::{Profile, Sizes};
@@ -58,7 +58,7 @@ impl Run<'_> {
         let mut run = self.with_root_type(root_type, &builtin);
         run.options.by = advisor.keys.iter().map(|&key| key.into()).collect();
         run.options.depth = Some(advisor.depth);
-        run.interest = Some(Interest::Config);
+        run.also_track = Some(AlsoTrack::Config);
         let (walk, ()) = run.walk(Box::new([input].into_iter()), ())?;
         let profile = run.profile_of(walk)?;
         let recording = profile.files.first().and_then(|file| file.recording.as_deref());

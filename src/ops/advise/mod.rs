@@ -153,7 +153,7 @@ fn locate_duplicates(all_advice: &mut [Advice], repeats: &[RepeatedValue]) {
     for advice in all_advice.iter_mut().filter(|advice| advice.rule == AdviceRule::Duplicates) {
         for value in repeats {
             if advice.repeats.len() < VALUES_OF_A_FIELD && is_about(advice, value) {
-                advice.repeats.push(value.places.clone());
+                advice.repeats.push(value.occurrences.clone());
             }
         }
     }
@@ -163,7 +163,10 @@ fn locate_duplicates(all_advice: &mut [Advice], repeats: &[RepeatedValue]) {
 /// listed occurrences of the value must also be in one set.
 fn is_about(advice: &Advice, value: &RepeatedValue) -> bool {
     let has_all_places = |set: &Vec<String>| {
-        value.places.iter().all(|place| place.label.as_ref().is_some_and(|name| set.contains(name)))
+        value
+            .occurrences
+            .iter()
+            .all(|occurrence| occurrence.label.as_ref().is_some_and(|name| set.contains(name)))
     };
     full_name(&value.field) == advice.field
         && (advice.weights.is_empty() || advice.weights.iter().any(has_all_places))

@@ -18,7 +18,7 @@ use crate::count::dialect::{DataReference, Dialect, Usage, Weight, WeightData, W
 use crate::count::probe::ByteStream;
 use crate::input::facts::resolve_name;
 use crate::input::files::FileSet;
-use crate::input::{FileFacts, FileId, Input, Neighbour, Neighbours};
+use crate::input::{FileFacts, FileId, Input, SiblingFile, SiblingFileLookup};
 use crate::profile::Profile;
 use crate::run::Run;
 use crate::schema::Schema;
@@ -81,10 +81,10 @@ impl Run<'_> {
         }
         for input in self.inputs_of(files)? {
             let Some(&(file, format)) = models.get(input.name()) else { continue };
-            let neighbours = input.provenance.neighbours.clone();
+            let find_sibling = input.provenance.find_sibling.clone();
             let Some(model) = self.abridge(input, format)? else { continue };
             let weights = (format.read)(&model);
-            let found = weights.iter().filter_map(|weight| locate(weight, neighbours.as_ref()));
+            let found = weights.iter().filter_map(|weight| locate(weight, find_sibling.as_ref()));
             let mut found = Vec::from_iter(found);
             let with_overlaps = files_with_overlaps(&found);
             // The saving is known only in a data file that no other model uses, and in which no two
@@ -250,23 +250,28 @@ fn some_of(items: &[String], separator: &str) -> String {
 }
 
 /// Finds the data of `weight`. It returns `None` for unreadable external data, as in an archive.
-fn locate<'m>(weight: &'m Weight<'m>, neighbours: Option<&Neighbours>) -> Option<FoundWeight<'m>> {
+fn locate<'m>(
+    weight: &'m Weight<'m>,
+    find_sibling: Option<&SiblingFileLookup>,
+) -> Option<FoundWeight<'m>> {
     match &weight.data {
         WeightData::Inline { bytes, .. } => {
             Some(FoundWeight { weight, bytes: *bytes, location: None })
         }
         WeightData::External(reference) => {
-            let location = location_of(reference, neighbours?)?;
+            let location = location_of(reference, find_sibling?)?;
             let bytes = location.range.end - location.range.start;
             Some(FoundWeight { weight, bytes, location: Some(location) })
         }
     }
 }
 
-/// Where the data of `reference` lies. `neighbours` looks up files in the model's folder.
-fn location_of(reference: &DataReference, neighbours: &Neighbours) -> Option<DataRange> {
+/// Where the data of `reference` lies. `find_sibling` looks up files in the model's folder.
+fn location_of(reference: &DataReference, find_sibling: &SiblingFileLookup) -> Option<DataRange> {
     let name = resolve_name("", &reference.location.as_ref()?.replace('\\', "/"))?;
-    let Neighbour::Found { id, bytes, path: Some(path) } = neighbours(&name) else { return None };
+    let SiblingFile::Found { id, bytes, path: Some(path) } = find_sibling(&name) else {
+        return None;
+    };
     let start = reference.offset.unwrap_or(0);
     let range = match reference.header {
         Some(header) => header.range_at(&path, start)?,

@@ -7,7 +7,7 @@ use ahash::AHashMap;
 use super::advice::{Advice, AdviceRule, full_name};
 use super::compressibility::{Compressibility, protocol_codec};
 use super::sums::{FieldSums, LAST_SHORT_NUMBER, OneValue, Variety};
-use crate::base::text::grouped;
+use crate::base::text::with_commas;
 use crate::count::cost::{CompressedSize, Cost};
 use crate::count::dialect;
 use crate::profile::{Content, Profile};
@@ -60,7 +60,7 @@ fn field_advice(sums: &FieldSums, rule: AdviceRule, saving: i64, edit: String) -
         summary,
         is_exact: true,
         breaks_readers: true,
-        edits_builtin: !field.is_extension && builtin::Builtin::home_of(&field.owner).is_some(),
+        edits_builtin: !field.is_extension && builtin::Builtin::defining(&field.owner).is_some(),
         location,
         ..Advice::new(rule, full_name(field), edit, saving as u64)
     })
@@ -162,7 +162,7 @@ fn constant(sums: &FieldSums, messages: u64) -> Option<Advice> {
     }
     let edit = format!(
         "stop writing it, and let readers assume the one value that all {} occurrences have",
-        grouped(count),
+        with_commas(count),
     );
     field_advice(sums, AdviceRule::Constant, bytes as i64, edit)
 }
@@ -182,7 +182,7 @@ pub fn compress(
     let mut clauses = Vec::new();
     for size in &sizes {
         let about = if measured.is_exact { "" } else { "about " };
-        clauses.push(format!("{} saves {about}{} bytes", size.basis, grouped(saving(size))));
+        clauses.push(format!("{} saves {about}{} bytes", size.basis, with_commas(saving(size))));
     }
     if let Some(codec) = provided {
         sizes.retain(|size| size.basis.cost == codec);

@@ -9,7 +9,7 @@ use super::judge::{Judge, Judgement};
 use super::measured::{DataFiles, profiles_of};
 use super::verdict::{Contributor, Verdict};
 use crate::base::path::Label;
-use crate::ops::diff::{Changes, ChangesBuilder, Joining, Measure, Side, Sides};
+use crate::ops::diff::{Changes, ChangesBuilder, JoinOptions, Measure, Side, Sides};
 use crate::profile::{ROOT, RowId};
 
 /// All the breaches together are explained by the paths of at most this many files.
@@ -124,7 +124,7 @@ fn explain_files(judge: &Judge, judgement: &Judgement, indexes: &Sides<Vec<usize
     for side in [Side::Old, Side::New] {
         let Some(profiles) = profiles_of(&files[side]) else { return Explanation::default() };
         for profile in profiles {
-            builder.add_profile(side, profile, Joining::default());
+            builder.add_profile(side, profile, JoinOptions::default());
         }
     }
     let budget = &judge.budget_file.budgets[judgement.budget];

@@ -14,10 +14,10 @@ use crate::base::remark::Remarks;
 use crate::count::plan::{FILE_KEY, PathOptions, Plan};
 use crate::input::files::{FileSet, Selector};
 use crate::input::{FileFacts, FileNames, Input, Inputs};
-use crate::ops::diff::{Side, past_damage, require_whole};
+use crate::ops::diff::{Side, earlier_damage_remark, require_all_rows};
 use crate::profile::Profile;
 use crate::run::Run;
-use crate::store::Method;
+use crate::store::MeasurementMethod;
 use crate::store::saved::SeenProfiles;
 
 /// The profiles of this many inputs are kept. A later input is read again if its rows are needed.
@@ -118,7 +118,7 @@ impl<'b, 's> Measurer<'b, 's> {
         let mut seen = SeenProfiles::default();
         let can_be_read_again = chosen.files.can_be_read_again();
         for (index, input) in self.inputs(chosen)?.enumerate() {
-            if input.provenance.is_fault {
+            if input.provenance.is_damage_placeholder {
                 side.broken_archive = Some(input.name().to_owned());
             }
             let (source, profile) = self.read(input, chosen, &mut seen)?;
@@ -199,13 +199,13 @@ impl<'b, 's> Measurer<'b, 's> {
 
     /// An error unless a `stored` result was measured as the budget file would measure its files.
     fn require_usable(&self, stored: &Profile, side: Side) -> Result<()> {
-        require_whole(stored)?;
+        require_all_rows(stored)?;
         // A baseline's compressed sizes matter only to a limit on their growth.
         let mut compressed = self.budget_file.budgets.iter().filter(|budget| budget.is_compressed);
         let needs_cost = compressed.any(|budget| side == Side::New || budget.limits_growth());
-        let mut of_stored = Method::of(stored);
+        let mut of_stored = MeasurementMethod::of(stored);
         of_stored.options.by.retain(|key| key != FILE_KEY);
-        let asked = Method {
+        let asked = MeasurementMethod {
             options: self.options.clone(),
             external: Some(self.options.external),
             cost: self.budget_file.options.cost,
@@ -231,7 +231,7 @@ impl<'b, 's> Measurer<'b, 's> {
         if side == Side::New || !profile.is_stored {
             self.remarks.absorb(&profile.remarks);
         } else if profile.remarks.damage_count > 0 {
-            self.remarks.warnings.push(past_damage(&source.path));
+            self.remarks.warnings.push(earlier_damage_remark(&source.path));
         }
     }
 

@@ -11,9 +11,9 @@ use crate::base::error::Result;
 use crate::base::pattern::{MatchProgress, Pattern, Token};
 use crate::count::plan::{Hook, Paths};
 use crate::count::probe::{Occurrence, Probe, Watcher};
-use crate::count::tally::{NodeId, Placement, Step};
+use crate::count::tally::{NodeId, NodeMapping, Step};
 use crate::input::Inputs;
-use crate::profile::unseen::UnseenPlace;
+use crate::profile::unseen::RowOrFile;
 use crate::profile::{Profile, has_doubtful_type};
 use crate::run::Run;
 
@@ -97,7 +97,7 @@ fn has_unseen_rows(resolved: &ResolvedBudget, profile: &Profile) -> bool {
         return false;
     }
     let coverage = profile.coverage(&resolved.path);
-    coverage.unseen.iter().any(|unseen| matches!(unseen.place, UnseenPlace::Row(_)))
+    coverage.unseen.iter().any(|unseen| matches!(unseen.found_in, RowOrFile::Row(_)))
 }
 
 struct AmountsProbe<'b> {
@@ -214,7 +214,7 @@ impl<'b> Probe for AmountsProbe<'b> {
         AmountsWatcher::new(self.current.budgets)
     }
 
-    fn add(&mut self, _: &Paths, _: &Placement, seen: Vec<Amount>) {
+    fn add(&mut self, _: &Paths, _: &NodeMapping, seen: Vec<Amount>) {
         for (sum, more) in self.current.amounts.iter_mut().zip(seen) {
             sum.add(&more);
         }

@@ -5,7 +5,7 @@ use super::budget::{Budget, Located};
 use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::Remarks;
-use crate::count::dialect::{Dialect, Interest};
+use crate::count::dialect::{AlsoTrack, Dialect};
 use crate::count::plan::Plan;
 use crate::profile::{Profile, is_second, reach};
 use crate::run::{Options, Run};
@@ -19,7 +19,7 @@ pub fn run_for<'s>(file: &BudgetFile, base: &Run<'s>) -> Result<(Run<'s>, Plan)>
     let mut run = base.with_other_options(plain);
     let mut pers = file.budgets.iter().flat_map(|budget| &budget.per);
     if pers.any(|per| is_second(&per.value)) {
-        run.interest = Some(Interest::Span);
+        run.also_track = Some(AlsoTrack::Span);
     }
     // A large value in `(other)` can get a row of its own, but neither that row nor `(other)` then
     // has fields. So that is done only if a budget asks for a value.

@@ -11,7 +11,7 @@ pub struct ChangedValues {
     /// The values are the top-level rows.
     pub changes: Changes,
     /// The change of the bytes that belong to no value of this key.
-    pub without: Change,
+    pub outside_values: Change,
     rows: Sides<ValueRows>,
 }
 
@@ -38,7 +38,7 @@ impl ChangedValues {
 struct OpenTable {
     key: String,
     builder: ChangesBuilder,
-    without: Change,
+    outside_values: Change,
     rows: Sides<ValueRows>,
 }
 
@@ -59,7 +59,7 @@ impl Comparison {
                     tables.push(OpenTable { key: table.key.into(), ..OpenTable::default() });
                 }
                 let open = &mut tables[index];
-                open.without.sizes[side] = table.without;
+                open.outside_values.sizes[side] = table.outside_values;
                 open.rows[side] = table.rows;
                 for value in table.values {
                     open.builder.add(side, ROOT, value.label.clone(), value.sizes);
@@ -67,12 +67,12 @@ impl Comparison {
             }
         }
         let mut finished = Vec::new();
-        for OpenTable { key, builder, without, rows } in tables {
+        for OpenTable { key, builder, outside_values, rows } in tables {
             let mut changes = builder.finish(self.changes.measure);
             for row in changes.rows.iter_mut() {
                 row.is_window = is_timeline(&key);
             }
-            finished.push(ChangedValues { key, changes, without, rows });
+            finished.push(ChangedValues { key, changes, outside_values, rows });
         }
         finished
     }

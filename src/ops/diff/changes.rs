@@ -12,7 +12,7 @@ use crate::count::plan::OTHER;
 use crate::profile::{Numbered, PathTree, Profile, ROOT, Row, RowId, Sizes, TreeRow, Units};
 
 /// When sides are divided by their units, sizes are compared as integers in millionths of a byte.
-pub const PARTS_OF_A_BYTE: u64 = 1_000_000;
+pub const MILLIONTHS_PER_BYTE: u64 = 1_000_000;
 
 /// How the sizes of two sides are compared.
 #[derive(Debug, Clone, Copy, Default)]
@@ -28,12 +28,12 @@ impl Measure {
         Self { is_compressed: false, ..self }
     }
 
-    /// The sizes as they are compared: in bytes or, if there are units, in [`PARTS_OF_A_BYTE`].
+    /// The sizes as they are compared: in bytes or, if there are units, in [`MILLIONTHS_PER_BYTE`].
     pub fn of(self, sizes: Sides<Sizes>) -> Sides<u64> {
         let bytes = sizes.map(|side| side.measured(self.is_compressed));
         let Some(units) = self.units else { return bytes };
         let for_each_unit = |side: Side| {
-            units[side].share_of(u128::from(bytes[side]) * u128::from(PARTS_OF_A_BYTE))
+            units[side].share_of(u128::from(bytes[side]) * u128::from(MILLIONTHS_PER_BYTE))
         };
         Sides { old: for_each_unit(Side::Old), new: for_each_unit(Side::New) }
     }
@@ -100,7 +100,7 @@ impl Changes {
 
 /// How the rows of a profile join those that the builder has already.
 #[derive(Clone, Copy, Default)]
-pub struct Joining {
+pub struct JoinOptions {
     /// Put its top-level rows under a row for its root type, as in a profile of several types.
     pub adds_type_row: bool,
     /// Label a named field by its number, if the other side has the field only by that number.
@@ -146,7 +146,7 @@ impl ChangesBuilder {
         self.by_label.find(self.hasher.hash_one((parent, label)), is_sought).copied()
     }
 
-    pub fn add_profile(&mut self, side: Side, profile: &Profile, joining: Joining) {
+    pub fn add_profile(&mut self, side: Side, profile: &Profile, joining: JoinOptions) {
         self.add_total(side, profile.rows[ROOT].sizes());
         let type_label = Label::Value(profile.root_type().unwrap_or(path::NO_SCHEMA).into());
         let mut uncounted_messages = profile.messages();

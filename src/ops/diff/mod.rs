@@ -14,9 +14,11 @@ use std::fmt;
 
 use ahash::{AHashMap, AHashSet};
 
-pub use self::changes::{Change, Changes, ChangesBuilder, Joining, Measure, PARTS_OF_A_BYTE};
+pub use self::changes::{
+    Change, Changes, ChangesBuilder, JoinOptions, MILLIONTHS_PER_BYTE, Measure,
+};
 pub use self::pair::{Side, Sides};
-pub(super) use self::sides::require_whole;
+pub(super) use self::sides::require_all_rows;
 pub use self::size_change::SizeChange;
 use crate::base::error::{Error, Result};
 use crate::base::path::{FRAMING, Label};
@@ -26,7 +28,7 @@ use crate::base::setting::Setting;
 use crate::count::cost::CostBasis;
 use crate::input::recording::HAS_NO_TIME;
 use crate::profile::{PackedProfile, Profile, ROOT, RowId, Units, is_second, ranking};
-use crate::store::{Method, type_or_raw};
+use crate::store::{MeasurementMethod, type_or_raw};
 
 /// What grew and what shrank between two profiles.
 pub struct Comparison {
@@ -93,7 +95,7 @@ impl Comparison {
         // Only one side is unpacked at a time, to save memory.
         let mut add_side = |side: Side| {
             let profile = profiles[side].unpacked();
-            let joining = Joining {
+            let joining = JoinOptions {
                 adds_type_row: has_type_rows(outlines[side.other()]) && !has_type_rows(&profile),
                 follows_numbers: side == second && outlines[first].is_stored,
             };
@@ -233,11 +235,11 @@ fn add_remarks(remarks: &mut Remarks, side: &Profile, name: &str) {
     if !side.has_past_remarks {
         remarks.absorb(&side.remarks);
     } else if side.remarks.damage_count > 0 {
-        remarks.warnings.push(past_damage(name));
+        remarks.warnings.push(earlier_damage_remark(name));
     }
 }
 
-pub(super) fn past_damage(name: &str) -> Remark {
+pub(super) fn earlier_damage_remark(name: &str) -> Remark {
     format!("{name} is a report of damaged input, so its sizes may be too low").into()
 }
 
@@ -253,7 +255,7 @@ fn has_type_rows(side: &Profile) -> bool {
 
 /// What must be known of a side to compare it. It is taken while the rows are unpacked.
 struct SideFacts {
-    method: Method,
+    method: MeasurementMethod,
     is_same_for_any_cost_unit: bool,
     /// The count of the `per` pattern, if there is one.
     units: Units,
@@ -262,15 +264,15 @@ struct SideFacts {
 impl SideFacts {
     fn of(side: &Profile, per: Option<&Pattern>) -> Self {
         Self {
-            method: Method::of(side).without_cost(),
+            method: MeasurementMethod::of(side).without_cost(),
             is_same_for_any_cost_unit: is_same_for_any_cost_unit(side),
             units: per.map(|pattern| side.units(pattern)).unwrap_or_default(),
         }
     }
 }
 
-/// An error unless the sides have the same root type and were counted by the same `Method`. Its
-/// message speaks of the side that was read `first` as "it".
+/// An error unless the sides have the same root type and were counted by the same
+/// `MeasurementMethod`. Its message speaks of the side that was read `first` as "it".
 fn require_comparable(sides: Sides<&Profile>, facts: Sides<&SideFacts>, first: Side) -> Result<()> {
     let own = sides[first];
     let other = sides[first.other()];

@@ -8,13 +8,13 @@ use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::count::dialect::Interest;
+use crate::count::dialect::AlsoTrack;
 use crate::count::plan::FILE_KEY;
 use crate::input::files::{FileChoice, FileSet};
 use crate::input::{FileFacts, FileKind};
 use crate::profile::{PackedProfile, Profile, is_second};
 use crate::run::{Profiler, Run, StoredTypes};
-use crate::store::Method;
+use crate::store::MeasurementMethod;
 
 impl Profiler<'_> {
     /// What grew and what shrank from `old` to `new`. Either may be a saved profile or a JSON
@@ -25,7 +25,7 @@ impl Profiler<'_> {
     pub fn diff(&self, old: &FileSet, new: &FileSet, per: Option<&Pattern>) -> Result<Comparison> {
         let mut run = self.start();
         if per.is_some_and(is_second) {
-            run.interest = Some(Interest::Span);
+            run.also_track = Some(AlsoTrack::Span);
         }
         run.diff(old, new, per)
     }
@@ -93,7 +93,7 @@ impl Run<'_> {
             Some(report) => report,
             None => self.count_files(&files.with_every_file())?,
         };
-        let narrowed = require_whole(&stored).and_then(|()| narrow(&mut stored, files.choice()));
+        let narrowed = require_all_rows(&stored).and_then(|()| narrow(&mut stored, files.choice()));
         narrowed.map_err(|error| error.within(files.name()))?;
         Ok(stored)
     }
@@ -106,7 +106,7 @@ impl Run<'_> {
             return run;
         }
         if other.is_stored {
-            let method = Method::of(other);
+            let method = MeasurementMethod::of(other);
             run.options.external = self.options.external.or(method.external);
             if !super::is_same_for_any_cost_unit(other) {
                 run.options.cost_unit = self.options.cost_unit.or(method.unit);
@@ -159,7 +159,7 @@ fn require_fit(profile: &Profile, files: &FileSet) -> Result<()> {
 }
 
 /// An error if `stored` is a report that was saved with only some of its rows.
-pub(in crate::ops) fn require_whole(stored: &Profile) -> Result<()> {
+pub(in crate::ops) fn require_all_rows(stored: &Profile) -> Result<()> {
     if !stored.is_partial {
         return Ok(());
     }

@@ -10,7 +10,7 @@ use super::names::{Name, NameSource, is_map_entry};
 use crate::base::path::Label;
 use crate::base::text;
 use crate::count::plan::{self, Action};
-use crate::count::tally::{NodeId, Place};
+use crate::count::tally::{InputPosition, NodeId};
 use crate::profile::{NamedTally, OffsetIn, Origin, Outlier, ROOT, RowId};
 use crate::schema::{Kind, Scalar};
 
@@ -21,14 +21,14 @@ pub struct Candidate {
     pub group: Group,
     pub ancestry: Arc<Ancestry>,
     /// Whether the input ends inside it.
-    pub is_cut: bool,
+    pub is_truncated: bool,
 }
 
 /// The order of the list: bigger occurrences come first, and earlier ones among equals.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
     pub bytes: Reverse<u64>,
-    pub place: Place,
+    pub position: InputPosition,
     /// Its number in input order. It breaks ties in a compressed record, where offsets are equal.
     pub serial: u64,
 }
@@ -205,11 +205,11 @@ impl Candidate {
 
     /// This candidate as an entry of the list. `offsets_in` has an element for each input.
     pub fn outlier(&self, named: &NamedTally, offsets_in: &[OffsetIn]) -> Outlier {
-        let place = self.rank.place;
+        let position = self.rank.position;
         let row = named.row_of(self.ancestry.node);
-        let input = &named.paths.tally.findings.inputs[place.input];
+        let input = &named.paths.tally.findings.inputs[position.input];
         let root = self.ancestry.root(named);
-        let is_in_stream = input.messages > 1 || offsets_in[place.input] == OffsetIn::Text;
+        let is_in_stream = input.messages > 1 || offsets_in[position.input] == OffsetIn::Text;
         let record_label = match root {
             Some(root) if is_in_stream => root.label(named),
             _ => None,
@@ -221,8 +221,8 @@ impl Candidate {
             record: root.map(|root| root.index),
             line: root.and_then(|root| root.line),
             record_label,
-            offset: place.offset,
-            offset_in: Some(offsets_in[place.input]),
+            offset: position.offset,
+            offset_in: Some(offsets_in[position.input]),
             keyed_path: if keyed_path == path { None } else { Some(keyed_path) },
             path,
             label: self.ancestry.label(named),

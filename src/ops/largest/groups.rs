@@ -24,7 +24,7 @@ impl Group {
     pub const CERTAIN: Self = Self::Beneath(NodeId::ROOT);
     /// The unknown fields that are truncated by the end of the input. Such a field is listed only
     /// if it turns out to be a message. `At(ROOT)` has no other use, since the root is not a field.
-    pub const CUT_GUESSES: Self = Self::At(NodeId::ROOT);
+    pub const TRUNCATED_GUESSES: Self = Self::At(NodeId::ROOT);
 
     /// A number for the group, below twice the number of nodes.
     pub fn index(self) -> usize {
@@ -91,7 +91,7 @@ impl Groups {
 
     /// Whether `node` or a path beneath it may match. [`Self::group_of`] must have seen the node.
     pub fn may_lead_to_match(&self, node: NodeId) -> bool {
-        !self.by_node[node.index()].progress.possible.is_hopeless()
+        !self.by_node[node.index()].progress.possible.cannot_match_beneath()
     }
 
     fn match_of(&self, paths: &Paths, node: NodeId) -> PathMatch {

@@ -29,7 +29,7 @@ use crate::base::setting::Setting;
 use crate::base::text::counted;
 use crate::count::plan::Paths;
 use crate::count::probe::{Occurrence, Probe};
-use crate::count::tally::{NodeId, Place, Placement};
+use crate::count::tally::{InputPosition, NodeId, NodeMapping};
 use crate::input::Wrapper;
 use crate::input::framing::{Framer, LineSource};
 use crate::profile::{Content, NamedTally, OffsetIn, Outlier};
@@ -82,11 +82,11 @@ impl OpenMessage {
         &self,
         links: Vec<Link>,
         paths: &Paths,
-        placement: &Placement,
+        mapping: &NodeMapping,
     ) -> Vec<Option<Arc<Ancestry>>> {
         let mut ancestries = Vec::<Option<Arc<Ancestry>>>::with_capacity(links.len());
         for link in links {
-            let Some(node) = placement.of(link.node) else {
+            let Some(node) = mapping.of(link.node) else {
                 ancestries.push(None);
                 continue;
             };
@@ -169,7 +169,8 @@ impl Largest {
             }
             let Some(row) = named.row_of(candidate.ancestry.node) else { continue };
             // A truncated field that did not turn out to be a message is damage.
-            let is_damage = candidate.is_cut && named.profile.rows[row].content == Content::Opaque;
+            let is_damage =
+                candidate.is_truncated && named.profile.rows[row].content == Content::Opaque;
             if is_match[row] && !is_damage {
                 // Add its size to the nearest listed message that encloses it.
                 let mut addresses = candidate.ancestry.outwards().map(std::ptr::from_ref);
@@ -190,8 +191,8 @@ impl Largest {
     /// The rank of the next candidate in input order.
     fn next_rank(&mut self, extent: Extent) -> Rank {
         self.candidates_seen += 1;
-        let place = Place { input: self.offsets_in.len() - 1, offset: extent.offset };
-        Rank { bytes: Reverse(extent.bytes), place, serial: self.candidates_seen }
+        let position = InputPosition { input: self.offsets_in.len() - 1, offset: extent.offset };
+        Rank { bytes: Reverse(extent.bytes), position, serial: self.candidates_seen }
     }
 
     fn keep(&mut self, candidate: Candidate) {
@@ -210,8 +211,9 @@ impl Largest {
             let is_list_full = counts[&Group::CERTAIN] >= self.limit;
             let in_group = counts.entry(candidate.group).or_default();
             *in_group += 1;
-            // A cut candidate stays even in a full group, since each may turn out to be damage.
-            !is_list_full && (*in_group <= self.limit || candidate.is_cut)
+            // A truncated candidate stays even in a full group, since each may turn out to be
+            // damage.
+            !is_list_full && (*in_group <= self.limit || candidate.is_truncated)
         });
         let room = self.limit.max(MAX_CANDIDATES);
         if let Some(first_dropped) = self.candidates.get(room)
@@ -254,9 +256,9 @@ impl Probe for Largest {
         self.offsets_in.push(offset_in(framer, wrappers));
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, seen: SeenCandidates) {
+    fn add(&mut self, paths: &Paths, mapping: &NodeMapping, seen: SeenCandidates) {
         let open = self.innermost();
-        let ancestries = open.ancestries_of(seen.links, paths, placement);
+        let ancestries = open.ancestries_of(seen.links, paths, mapping);
         open.records += seen.records;
         for (field, count) in seen.counts {
             *open.counts.entry(field).or_default() += count;
@@ -268,7 +270,13 @@ impl Probe for Largest {
             let Some(ancestry) = ancestries[candidate.link].clone() else { continue };
             let Some(group) = self.groups.group_of(paths, ancestry.node) else { continue };
             let rank = self.next_rank(candidate.extent);
-            self.keep(Candidate { rank, hash: candidate.hash, group, ancestry, is_cut: false });
+            self.keep(Candidate {
+                rank,
+                hash: candidate.hash,
+                group,
+                ancestry,
+                is_truncated: false,
+            });
         }
     }
 
@@ -284,17 +292,17 @@ impl Probe for Largest {
         self.open.push(OpenMessage { ancestry: Some(ancestry), ..OpenMessage::default() });
     }
 
-    fn close(&mut self, paths: &Paths, occurrence: &Occurrence, is_cut: bool) {
+    fn close(&mut self, paths: &Paths, occurrence: &Occurrence, is_truncated: bool) {
         let Some(OpenMessage { ancestry: Some(ancestry), name, .. }) = self.open.pop() else {
             return;
         };
         ancestry.set_name(name);
         let Some(mut group) = self.groups.group_of(paths, ancestry.node) else { return };
-        if is_cut && !paths[ancestry.node].is_known {
-            group = Group::CUT_GUESSES;
+        if is_truncated && !paths[ancestry.node].is_known {
+            group = Group::TRUNCATED_GUESSES;
         }
         let rank = self.next_rank(Extent::of(occurrence));
-        self.keep(Candidate { rank, hash: 0, group, ancestry, is_cut });
+        self.keep(Candidate { rank, hash: 0, group, ancestry, is_truncated });
     }
 
     fn end_input(&mut self) {

@@ -5,7 +5,7 @@ use crate::count::plan::{NAMING_FIELDS, Paths};
 use crate::count::tally::NodeId;
 use crate::schema::{Kind, Role, Scalar};
 
-/// A longer name or key is cut to this many bytes.
+/// A longer name or key is shortened to this many bytes.
 pub const MAX_NAME_BYTES: usize = 1024;
 /// A text of up to this many bytes is short. A string is named by this many of its first bytes.
 const SHORT_TEXT_BYTES: usize = 64;
@@ -60,7 +60,10 @@ pub struct Name {
 
 impl Name {
     pub fn from_outside(name: &[u8]) -> Self {
-        Self { source: NameSource::Outside, text: text::lossless(cut_name(name)).into() }
+        Self {
+            source: NameSource::Outside,
+            text: text::escape_invalid_utf8(shortened_name(name)).into(),
+        }
     }
 
     /// The name of a string whose payload begins with `start`. If `start` is not short, it is cut
@@ -71,7 +74,7 @@ impl Name {
         while end > SHORT_TEXT_BYTES - MAX_CONTINUATION_BYTES && is_inside_character(end) {
             end -= 1;
         }
-        let mut text = text::lossless(&start[..end]).into_owned();
+        let mut text = text::escape_invalid_utf8(&start[..end]).into_owned();
         if end < start.len() {
             text.push('…');
         }
@@ -79,7 +82,7 @@ impl Name {
     }
 }
 
-pub fn cut_name(name: &[u8]) -> &[u8] {
+pub fn shortened_name(name: &[u8]) -> &[u8] {
     &name[..name.len().min(MAX_NAME_BYTES)]
 }
 

@@ -10,13 +10,13 @@ use crate::profile::{NamedTally, OffsetIn, Outlier};
 use crate::schema::Field;
 
 /// This many occurrences of one value are kept.
-const MAX_PLACES: usize = 3;
+const MAX_OCCURRENCES: usize = 3;
 
 /// One value of a field, and its first occurrences within one root message.
 #[derive(Debug, Clone)]
 pub struct RepeatedValue {
     pub field: Arc<Field>,
-    pub places: Vec<Outlier>,
+    pub occurrences: Vec<Outlier>,
 }
 
 /// The bytes of all the `copies` of a value but the first.
@@ -35,7 +35,7 @@ pub fn repeated_values(
         let Some(field) = named.paths.field_of(candidate.ancestry.node) else { continue };
         let record = candidate.ancestry.outwards().last().map(|root| root.index);
         let value =
-            (candidate.rank.place.input, record, &field.owner, field.number, candidate.hash);
+            (candidate.rank.position.input, record, &field.owner, field.number, candidate.hash);
         by_value.entry(value).or_default().push(candidate);
     }
     let mut repeated = Vec::from_iter(by_value.into_values().filter(|copies| copies.len() > 1));
@@ -43,8 +43,9 @@ pub fn repeated_values(
     let mut values = Vec::new();
     for copies in repeated {
         let Some(field) = named.paths.field_of(copies[0].ancestry.node) else { continue };
-        let places = copies.iter().take(MAX_PLACES).map(|copy| copy.outlier(named, offsets_in));
-        values.push(RepeatedValue { field: field.clone(), places: places.collect() });
+        let occurrences =
+            copies.iter().take(MAX_OCCURRENCES).map(|copy| copy.outlier(named, offsets_in));
+        values.push(RepeatedValue { field: field.clone(), occurrences: occurrences.collect() });
     }
     values
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::groups::{Group, Groups};
-use super::names::{MAX_NAME_BYTES, Name, NameSource, cut_name, is_string};
+use super::names::{MAX_NAME_BYTES, Name, NameSource, is_string, shortened_name};
 use super::seen::{Extent, FieldKey, Link, SeenCandidate, SeenCandidates};
 use crate::base::wire::LENGTH;
-use crate::count::dialect::{Answers, Interest};
+use crate::count::dialect::{AlsoTrack, TrackedValues};
 use crate::count::plan::{self, Action, Paths};
 use crate::count::probe::{Occurrence, TextLine, Watcher};
 use crate::count::tally::{NodeId, Step};
@@ -33,7 +33,7 @@ pub struct CandidateWatcher {
     streamed_start: Vec<u8>,
     streamed_hash: Xxh3Default,
     /// What a dialect's tracker has found for this piece, such as the names of its events.
-    answers: Option<Arc<Answers>>,
+    tracked_values: Option<Arc<TrackedValues>>,
     /// The number of the line of text that is being walked, and the id that begins it (or empty).
     line: Option<u64>,
     line_id: Vec<u8>,
@@ -103,7 +103,7 @@ impl EnteredMessage {
         if self.naming_field.is_none_or(|earlier| field.source.replaces(earlier.source)) {
             self.naming_field = Some(field);
             self.name.clear();
-            self.name.extend_from_slice(cut_name(payload));
+            self.name.extend_from_slice(shortened_name(payload));
         }
     }
 
@@ -128,7 +128,7 @@ impl CandidateWatcher {
             fields_of_open_message: Vec::new(),
             streamed_start: Vec::new(),
             streamed_hash: Xxh3Default::new(),
-            answers: None,
+            tracked_values: None,
             line: None,
             line_id: Vec::new(),
             seen: SeenCandidates::default(),
@@ -208,14 +208,15 @@ impl CandidateWatcher {
 
     /// The name that the dialect has for the message at `node` whose payload is at `position`.
     fn tracked_name(&self, paths: &Paths, node: NodeId, position: u64) -> Option<Name> {
-        let answers = self.answers.as_ref()?;
+        let tracked_values = self.tracked_values.as_ref()?;
         if !paths[node].is_tracked || paths[node].message.is_none() {
             return None;
         }
         let mut tracked = paths.plan.tracked.iter();
-        let labels = tracked.find_map(|tracked| (tracked.tracking.slots_for)(Interest::Labels))?;
-        let mut label_answers = answers.at(0, position).filter(|answer| labels.has(answer.slot));
-        let name = label_answers.find_map(|answer| answers.text_of(answer))?;
+        let labels = tracked.find_map(|tracked| (tracked.tracking.slots_for)(AlsoTrack::Labels))?;
+        let mut label_values =
+            tracked_values.at(0, position).filter(|value| labels.has(value.slot));
+        let name = label_values.find_map(|value| tracked_values.text_of(value))?;
         Some(Name::from_outside(name))
     }
 
@@ -364,8 +365,8 @@ impl Watcher for CandidateWatcher {
         self.streamed_start.extend(bytes.iter().take(MAX_NAME_BYTES - self.streamed_start.len()));
     }
 
-    fn take_answers(&mut self, answers: Option<&Arc<Answers>>) {
-        self.answers = answers.cloned();
+    fn set_tracked_values(&mut self, tracked_values: Option<&Arc<TrackedValues>>) {
+        self.tracked_values = tracked_values.cloned();
     }
 
     fn open(&mut self, paths: &Paths, node: NodeId, position: u64) {
@@ -376,7 +377,7 @@ impl Watcher for CandidateWatcher {
         self.line = line.and_then(|line| line.number);
         self.line_id.clear();
         if let Some(TextLine { id: Some(id), .. }) = line {
-            self.line_id.extend_from_slice(cut_name(id));
+            self.line_id.extend_from_slice(shortened_name(id));
         }
     }
 

@@ -3,7 +3,7 @@
 use crate::base::remark::MAX_LISTED_DAMAGE;
 use crate::count::plan::Paths;
 use crate::count::probe::{ByteRole, Listener, Mark, with_their_bytes};
-use crate::count::tally::{DamagedPlace, Findings, NodeId, Place};
+use crate::count::tally::{DamageSite, Findings, InputPosition, NodeId};
 use crate::input::framing::{self, Framer};
 
 const CHECKSUM_BYTES: usize = 4;
@@ -13,23 +13,29 @@ pub struct ChecksumVerifier {
     /// Whether the current input has checksums. Some writers leave them all blank.
     has_checksums: bool,
     /// The index of the current input, and the offset in it.
-    position: Place,
+    position: InputPosition,
     record_offset: u64,
     /// The CRC of the current record's message so far. It is `None` if the message holds compressed
     /// packets, since a listener gets their inflated bytes and not the stored ones.
     crc: Option<u32>,
     mismatches: u64,
-    first_mismatches: Vec<Place>,
+    first_mismatches: Vec<InputPosition>,
 }
 
 impl ChecksumVerifier {
     pub fn add_damage(self, findings: &mut Findings) {
         findings.damage_count += self.mismatches;
-        for place in self.first_mismatches {
+        for position in self.first_mismatches {
             let reason =
                 "a TFRecord's data does not match its checksum; the data is corrupt here".into();
-            let holder = NodeId::ROOT;
-            findings.list_damage(DamagedPlace { place, line: None, holder, bytes: 0, reason });
+            let message_node = NodeId::ROOT;
+            findings.list_damage(DamageSite {
+                position,
+                line: None,
+                message_node,
+                bytes: 0,
+                reason,
+            });
         }
     }
 
@@ -39,7 +45,8 @@ impl ChecksumVerifier {
         if stored.len() == CHECKSUM_BYTES && stored != framing::stored_checksum(crc) {
             self.mismatches += 1;
             if self.first_mismatches.len() < MAX_LISTED_DAMAGE {
-                self.first_mismatches.push(Place { offset: self.record_offset, ..self.position });
+                self.first_mismatches
+                    .push(InputPosition { offset: self.record_offset, ..self.position });
             }
         }
     }
@@ -67,7 +74,7 @@ impl Listener for ChecksumVerifier {
     }
 
     fn end_input(&mut self) {
-        self.position = Place { input: self.position.input + 1, offset: 0 };
+        self.position = InputPosition { input: self.position.input + 1, offset: 0 };
         self.crc = None;
     }
 }

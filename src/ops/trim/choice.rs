@@ -7,7 +7,7 @@ use super::dropped_paths::DroppedPaths;
 use super::matches::Matches;
 use super::request::TrimRequest;
 use super::summary::Summary;
-use super::unseen::UnseenLeft;
+use super::unseen::RemainingUnseen;
 use crate::base::error::{Error, Result};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
@@ -21,13 +21,13 @@ use crate::profile::{Coverage, Profile, Target};
 use crate::run::{FinishedWalk, Run};
 
 /// The profile of the input, and what the patterns match in it.
-pub struct Choice {
+pub struct DropSelection {
     pub profile: Profile,
     pub dropped: DroppedPaths,
     pub summary: Summary,
 }
 
-impl Choice {
+impl DropSelection {
     /// Reads `files` once, and sets `run` up to read them in the same way again. A trim that writes
     /// fails here if the result cannot be one file, or if unseen bytes in it may hold a match.
     pub fn new(run: &mut Run, files: &FileSet, request: &TrimRequest) -> Result<Self> {
@@ -125,7 +125,7 @@ fn judge_unseen(
 ) -> Result<Vec<Remark>> {
     let mut warnings = Vec::new();
     for (pattern, coverage) in request.drop.iter().zip(coverages) {
-        let mut left = UnseenLeft::new(profile, matches, pattern, &coverage.unseen);
+        let mut left = RemainingUnseen::new(profile, matches, pattern, &coverage.unseen);
         warnings.extend(left.take_groups());
         if request.output.is_none() {
             warnings.extend(left.describe());

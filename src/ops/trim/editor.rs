@@ -12,7 +12,7 @@ use crate::base::compression::CodecId;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::wire;
 use crate::count::cost::CompressedSize;
-use crate::count::dialect::Unwrapping;
+use crate::count::dialect::CompressedPackets;
 use crate::count::plan::Paths;
 use crate::count::probe::{ByteRole, Listener, Mark, with_their_bytes};
 use crate::input::Framing;
@@ -54,7 +54,7 @@ struct KeptMessage {
 
 /// A compressed packet whose content is being gathered, to be compressed again.
 struct OpenWrapper {
-    unwrapping: &'static Unwrapping,
+    compressed_packets: &'static CompressedPackets,
     /// Its bytes, without the payloads of its compressed fields.
     outer_bytes: Vec<u8>,
     /// The codec to compress its content with, or `None` if the content stays inflated.
@@ -121,7 +121,7 @@ impl<'a> Editor<'a> {
     }
 
     /// The editor for the second pass, which has the lengths that this one has found.
-    pub fn again(self, sink: Sink<'a>) -> Result<Self> {
+    pub fn into_second_pass(self, sink: Sink<'a>) -> Result<Self> {
         if let Some(failure) = self.failure {
             return Err(failure);
         }
@@ -232,12 +232,20 @@ impl<'a> Editor<'a> {
         })
     }
 
-    fn begin_wrapper(&mut self, unwrapping: Option<&'static Unwrapping>, outer_bytes: &[u8]) {
-        if let Some(unwrapping) = unwrapping {
+    fn begin_wrapper(
+        &mut self,
+        compressed_packets: Option<&'static CompressedPackets>,
+        outer_bytes: &[u8],
+    ) {
+        if let Some(compressed_packets) = compressed_packets {
             let codec = self.next_codec.take();
             let start = self.buffer.len();
-            self.wrapper =
-                Some(OpenWrapper { unwrapping, outer_bytes: outer_bytes.to_vec(), codec, start });
+            self.wrapper = Some(OpenWrapper {
+                compressed_packets,
+                outer_bytes: outer_bytes.to_vec(),
+                codec,
+                start,
+            });
             self.held_messages += 1;
         }
     }
@@ -252,7 +260,7 @@ impl<'a> Editor<'a> {
         }
         if let Some(codec) = wrapper.codec {
             let compressed = self.compress(codec, &content);
-            self.buffer.extend(wrapper.unwrapping.wrap(&wrapper.outer_bytes, &compressed));
+            self.buffer.extend(wrapper.compressed_packets.wrap(&wrapper.outer_bytes, &compressed));
         } else {
             // A profile counts the wrapper's own bytes too, as framing.
             self.buffer.extend(wrapper.outer_bytes);
@@ -376,7 +384,7 @@ impl Listener for Editor<'_> {
                 ByteRole::Leaf | ByteRole::Streamed if is_kept => {
                     self.buffer.extend_from_slice(bytes)
                 }
-                ByteRole::Wrapper => self.begin_wrapper(paths[node].unwrapping(), bytes),
+                ByteRole::Wrapper => self.begin_wrapper(paths[node].compressed_packets(), bytes),
                 ByteRole::WrapperEnd => self.end_wrapper(),
                 ByteRole::End => self.end_root(),
                 _ => {}

@@ -4,8 +4,8 @@
 use ahash::AHashSet;
 
 use super::dropped_paths::{DropLookup, DroppedPaths};
-use crate::base::text::grouped;
-use crate::count::dialect::Metrics;
+use crate::base::text::with_commas;
+use crate::count::dialect::MetricsFormat;
 use crate::count::plan::Paths;
 use crate::count::probe::{ByteRole, Listener, Mark, with_their_bytes};
 use crate::input::framing::Framer;
@@ -13,7 +13,7 @@ use crate::ops::message_copy::{MessageCopy, metrics_at};
 
 /// Copies of the current root message, before and after the trim.
 struct OpenRoot {
-    metrics: &'static Metrics,
+    metrics: &'static MetricsFormat,
     whole: MessageCopy,
     trimmed: MessageCopy,
 }
@@ -42,7 +42,7 @@ impl<'a> EqualSeries<'a> {
         Some(format!(
             "the drop makes {at_least}{} series equal to {others}. Merging them at their source \
              would save more",
-            grouped(self.made_equal),
+            with_commas(self.made_equal),
         ))
     }
 
@@ -60,7 +60,7 @@ impl<'a> EqualSeries<'a> {
 }
 
 /// How many series of `message` have the metric and the labels of an earlier one.
-fn repeats(metrics: &Metrics, message: &[u8]) -> u64 {
+fn repeats(metrics: &MetricsFormat, message: &[u8]) -> u64 {
     let mut seen = AHashSet::new();
     let mut repeats = 0;
     (metrics.read)(message, &mut |series| {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::summary::Portion;
+use super::summary::NamedAmount;
 use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::text::counted;
-use crate::count::dialect::{self, Addressing, Models};
+use crate::count::dialect::{self, Addressing, ModelFormat};
 use crate::profile::{Coverage, Origin, Profile, RowId, Sizes};
 use crate::schema::{Field, short_name};
 
@@ -26,13 +26,13 @@ pub struct Matches {
 
 /// Whether a dialect says that the rest of an input depends on `field`, or on its whole message.
 fn is_needed(field: &Field) -> bool {
-    let mut needed = dialect::ALL.iter().flat_map(|dialect| dialect.needed);
+    let mut needed = dialect::ALL.iter().flat_map(|dialect| dialect.needed_by_rest);
     needed.any(|name| field.is_called(name) || *field.owner == **name)
 }
 
 /// For each row, the model format that it lies in, such as ONNX, if any. The model need not be the
 /// root message.
-fn models_around(profile: &Profile) -> Vec<Option<&'static Models>> {
+fn models_around(profile: &Profile) -> Vec<Option<&'static ModelFormat>> {
     let rows = &profile.rows;
     let mut around = vec![None; rows.len()];
     for id in rows.ids() {
@@ -74,7 +74,7 @@ impl Matches {
         profile: &Profile,
         pattern: &Pattern,
         coverage: &Coverage,
-    ) -> Result<Portion> {
+    ) -> Result<NamedAmount> {
         let rows = &profile.rows;
         let mut is_dropped = vec![false; rows.len()];
         let mut sizes = Sizes::default();
@@ -101,7 +101,7 @@ impl Matches {
             }
         }
         self.is_dropped_by.push(is_dropped);
-        Ok(Portion { name: pattern.to_string(), count: sizes.count, bytes: sizes.bytes })
+        Ok(NamedAmount { name: pattern.to_string(), count: sizes.count, bytes: sizes.bytes })
     }
 
     fn matched_rows(&self) -> impl Iterator<Item = RowId> {
@@ -117,22 +117,22 @@ impl Matches {
         Some(format!("{}.{}", short_name(&field.owner), field.name))
     }
 
-    /// Why a model may not work without the matches, unless they are all whole `spare_fields`. The
-    /// text names one path for each harmful pattern, so that one pattern's loss cannot hide
+    /// Why a model may not work without the matches, unless they are all whole `droppable_fields`.
+    /// The text names one path for each harmful pattern, so that one pattern's loss cannot hide
     /// another's.
     pub fn objection_for_models(&self, profile: &Profile) -> Option<String> {
         let rows = &profile.rows;
         let mut losses = Vec::new();
-        let mut spare_fields: &[&str] = &[];
+        let mut droppable_fields: &[&str] = &[];
         for (id, models) in models_around(profile).into_iter().enumerate() {
             let is_outermost = self.is_dropped[id] && !self.is_dropped[rows[id].parent];
             let name = rows[id].field().map_or("", |field| &field.name);
             if is_outermost
                 && let Some(models) = models
-                && !models.spare_fields.contains(&name)
+                && !models.droppable_fields.contains(&name)
             {
                 losses.push(id);
-                spare_fields = models.spare_fields;
+                droppable_fields = models.droppable_fields;
             }
         }
         if losses.is_empty() {
@@ -149,7 +149,7 @@ impl Matches {
         Some(format!(
             "the model may not load or compute the same without {} (it can spare only a whole {})",
             paths.join(" and "),
-            spare_fields.join(" or "),
+            droppable_fields.join(" or "),
         ))
     }
 

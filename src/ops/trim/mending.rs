@@ -3,7 +3,7 @@
 
 use super::dropped_paths::DroppedPaths;
 use super::kept_matches::KeptMatches;
-use super::packets::{Packets, Taken};
+use super::packets::{PacketProgress, Packets};
 use crate::count::dialect::{Mender, Mending, TrimSurvey};
 use crate::count::plan::Paths;
 use crate::count::probe::{ByteRole, Listener, Mark, with_their_bytes};
@@ -32,9 +32,9 @@ impl Listener for PacketSurvey<'_> {
         self.packets.catch_up(paths);
         for (mark, bytes) in with_their_bytes(marks, heard) {
             match self.packets.take(mark, bytes) {
-                Taken::NoPacket | Taken::Held => {}
-                Taken::TooLarge => self.survey.miss(),
-                Taken::Completed => self.survey.take(self.packets.last(heard)),
+                PacketProgress::NoPacket | PacketProgress::Held => {}
+                PacketProgress::TooLarge => self.survey.note_oversized_packet(),
+                PacketProgress::Completed => self.survey.take(self.packets.last(heard)),
             }
         }
         self.packets.end_run(heard);
@@ -82,13 +82,13 @@ impl<L: Listener> Listener for MendedPackets<'_, L> {
         let mut new_bytes = Vec::with_capacity(heard.len());
         for (mark, bytes) in with_their_bytes(marks, heard) {
             let taken = self.packets.take(mark, bytes);
-            if taken == Taken::NoPacket || taken == Taken::TooLarge {
+            if taken == PacketProgress::NoPacket || taken == PacketProgress::TooLarge {
                 new_marks.push(mark);
                 new_bytes.extend_from_slice(bytes);
                 continue;
             }
             self.kept_matches.take(mark, self.packets.lookup.of(mark.node));
-            if taken == Taken::Completed {
+            if taken == PacketProgress::Completed {
                 let packet = self.packets.last(heard);
                 let start = new_bytes.len();
                 mender.mend(packet, &mut new_bytes);

@@ -28,11 +28,11 @@ mod summary;
 mod tables;
 mod unseen;
 
-use self::choice::Choice;
+use self::choice::DropSelection;
 use self::output::OutputWriter;
 use self::passes::Passes;
 pub use self::request::TrimRequest;
-pub(crate) use self::summary::{Portion, Summary, TrimmedCost, Why};
+pub(crate) use self::summary::{CompressedSavings, KeptReason, NamedAmount, Summary};
 use crate::base::compression::Compression;
 use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
@@ -52,7 +52,7 @@ pub struct TrimReport {
     pub(crate) profile: Profile,
     pub(crate) summary: Summary,
     pub(crate) trimmed_bytes: u64,
-    pub(crate) costs: Vec<TrimmedCost>,
+    pub(crate) costs: Vec<CompressedSavings>,
     written_bytes: Option<u64>,
 }
 
@@ -73,7 +73,8 @@ impl Profiler<'_> {
         let mut run = self.start().without_external_data("trim")?.within_threads(MAX_THREADS);
         let asked_cost = run.options.cost.take();
         files.copy_pipes_to_files()?;
-        let Choice { mut profile, dropped, mut summary } = Choice::new(&mut run, files, &request)?;
+        let DropSelection { mut profile, dropped, mut summary } =
+            DropSelection::new(&mut run, files, &request)?;
 
         let codecs = match asked_cost {
             Some(cost) => vec![cost],

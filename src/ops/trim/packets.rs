@@ -2,7 +2,7 @@
 
 use super::dropped_paths::{DropLookup, DroppedPaths};
 use crate::base::wire;
-use crate::count::dialect::{Dialect, Matched};
+use crate::count::dialect::{Dialect, MatchedPacket};
 use crate::count::plan::Paths;
 use crate::count::probe::{ByteRole, Mark};
 use crate::count::tally::{NodeId, Step};
@@ -12,7 +12,7 @@ const MAX_PACKET_BYTES: u64 = 24 << 20;
 
 /// How the bytes of a mark relate to a packet.
 #[derive(PartialEq)]
-pub enum Taken {
+pub enum PacketProgress {
     NoPacket,
     /// They belong to a packet that is too large to hold.
     TooLarge,
@@ -71,15 +71,15 @@ impl<'a> Packets<'a> {
     }
 
     #[inline(always)]
-    pub fn take(&mut self, mark: Mark, bytes: &[u8]) -> Taken {
+    pub fn take(&mut self, mark: Mark, bytes: &[u8]) -> PacketProgress {
         self.taken_bytes += bytes.len();
         let begins_field = !self.is_in_leaf
             && matches!(mark.role, ByteRole::Enter | ByteRole::Leaf | ByteRole::Streamed);
         if !self.is_in_packet() {
             if !begins_field || !self.is_packet[mark.node.index()] {
-                return Taken::NoPacket;
+                return PacketProgress::NoPacket;
             }
-            let Ok(header) = wire::header(bytes) else { return Taken::NoPacket };
+            let Ok(header) = wire::header(bytes) else { return PacketProgress::NoPacket };
             self.is_too_large = header.payload > MAX_PACKET_BYTES;
             self.length = 0;
             self.earlier_bytes.clear();
@@ -92,23 +92,23 @@ impl<'a> Packets<'a> {
             _ => {}
         }
         if self.is_too_large {
-            return Taken::TooLarge;
+            return PacketProgress::TooLarge;
         }
         if begins_field && !bytes.is_empty() && self.lookup.of(mark.node).is_match {
             self.match_starts.push(self.length);
         }
         self.length += bytes.len();
-        if self.is_in_packet() { Taken::Held } else { Taken::Completed }
+        if self.is_in_packet() { PacketProgress::Held } else { PacketProgress::Completed }
     }
 
     /// The packet that has just been completed. `heard` are the bytes of this run of marks.
-    pub fn last<'b>(&'b mut self, heard: &'b [u8]) -> Matched<'b> {
+    pub fn last<'b>(&'b mut self, heard: &'b [u8]) -> MatchedPacket<'b> {
         let mut bytes = self.newest_part(heard);
         if !self.earlier_bytes.is_empty() {
             self.earlier_bytes.extend_from_slice(bytes);
             bytes = &self.earlier_bytes;
         }
-        Matched { bytes, starts: &self.match_starts }
+        MatchedPacket { bytes, starts: &self.match_starts }
     }
 
     /// Ends a run of marks, whose bytes were `heard`. If a packet continues in the next run, its

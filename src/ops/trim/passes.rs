@@ -11,7 +11,7 @@ use super::mending::{MendedPackets, PacketSurvey};
 use super::output::OutputWriter;
 use super::recordable::TracePackets;
 use super::sink::Sink;
-use super::summary::{Summary, TrimmedCost};
+use super::summary::{CompressedSavings, Summary};
 use super::tables::{ClearedTables, Removal, TableSurvey};
 use crate::base::error::Result;
 use crate::base::pattern::Pattern;
@@ -98,7 +98,7 @@ impl<'t, 's> Passes<'t, 's> {
         if let Some(objection) = patterns.iter().find_map(|pattern| packets.objection_to(pattern)) {
             return Ok(Some(objection));
         }
-        if packets.cuts_into_nested_trace(&self.dropped.matches) {
+        if packets.drops_from_nested_trace(&self.dropped.matches) {
             return Ok(Some("a trace that lies in another message cannot be mended".into()));
         }
         if packets.are_all_dropped(&self.dropped.matches) {
@@ -171,7 +171,7 @@ impl<'t, 's> Passes<'t, 's> {
         codecs: &[Cost],
         writer: Option<&mut OutputWriter>,
         summary: &mut Summary,
-    ) -> Result<(u64, Vec<TrimmedCost>)> {
+    ) -> Result<(u64, Vec<CompressedSavings>)> {
         // These editors only learn the new lengths of large messages. `again` hands those on to
         // editors that have real sinks.
         let no_sink = || Sink::new(self.run.meters(&[]), None);
@@ -195,10 +195,10 @@ impl<'t, 's> Passes<'t, 's> {
 
         // The last pass measures the result, and writes it.
         let (measuring, writing) = editors;
-        let measuring = measuring.again(Sink::new(self.run.meters(codecs), None))?;
+        let measuring = measuring.into_second_pass(Sink::new(self.run.meters(codecs), None))?;
         let writing = match (writing, writer) {
             (Some(editor), Some(writer)) => {
-                Some(editor.again(Sink::new(self.run.meters(&[]), Some(writer)))?)
+                Some(editor.into_second_pass(Sink::new(self.run.meters(&[]), Some(writer)))?)
             }
             _ => None,
         };
@@ -213,7 +213,7 @@ impl<'t, 's> Passes<'t, 's> {
         let (trimmed_bytes, costs_after) = measuring.finish()?;
         let mut costs = Vec::new();
         for (before, after) in costs_before.into_iter().zip(costs_after) {
-            costs.push(TrimmedCost { before, bytes_after: after.bytes });
+            costs.push(CompressedSavings { before, bytes_after: after.bytes });
         }
         Ok((trimmed_bytes, costs))
     }

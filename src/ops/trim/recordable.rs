@@ -43,7 +43,7 @@ impl<'p> TracePackets<'p> {
 
     /// Whether a trace nested in another message is partly dropped. Only a root trace can be
     /// mended.
-    pub fn cuts_into_nested_trace(&self, matches: &Matches) -> bool {
+    pub fn drops_from_nested_trace(&self, matches: &Matches) -> bool {
         let rows = &self.profile.rows;
         self.packet_rows.iter().any(|&id| {
             let loses_a_part =

@@ -9,10 +9,10 @@ use crate::profile::Sizes;
 #[derive(Debug, Default)]
 pub struct Summary {
     /// What was removed for each pattern. Bytes that several patterns match count in each.
-    pub dropped: Vec<Portion>,
+    pub dropped: Vec<NamedAmount>,
     /// The entries of tables that only those matches used.
-    pub also_dropped: Vec<Portion>,
-    pub kept: Vec<(Portion, Why)>,
+    pub also_dropped: Vec<NamedAmount>,
+    pub kept: Vec<(NamedAmount, KeptReason)>,
 }
 
 impl Summary {
@@ -26,7 +26,10 @@ impl Summary {
             dropped.count = dropped.count.saturating_sub(kept.count);
             dropped.bytes = dropped.bytes.saturating_sub(kept.bytes);
             let name = dropped.name.clone();
-            self.kept.push((Portion { name, count: kept.count, bytes: kept.bytes }, Why::Needed));
+            self.kept.push((
+                NamedAmount { name, count: kept.count, bytes: kept.bytes },
+                KeptReason::Needed,
+            ));
         }
     }
 
@@ -35,7 +38,7 @@ impl Summary {
         let mut first_reason = None;
         let mut bytes = 0;
         for (portion, why) in &self.kept {
-            if matches!(why, Why::MayBeNeeded | Why::PastDepth) {
+            if matches!(why, KeptReason::MayBeNeeded | KeptReason::PastDepth) {
                 first_reason.get_or_insert(why);
                 bytes += portion.bytes;
             }
@@ -48,7 +51,7 @@ impl Summary {
 
 /// How often something occurs, and its size. The name is a pattern, a path or a table's field.
 #[derive(Debug, PartialEq)]
-pub struct Portion {
+pub struct NamedAmount {
     pub name: String,
     pub count: u64,
     pub bytes: u64,
@@ -57,7 +60,7 @@ pub struct Portion {
 /// Why something has stayed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Why {
+pub enum KeptReason {
     Needed,
     /// Unknown fields or damage could refer to these entries of a table.
     MayBeNeeded,
@@ -66,7 +69,7 @@ pub enum Why {
     Damaged,
 }
 
-impl fmt::Display for Why {
+impl fmt::Display for KeptReason {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
             Self::Needed => "the rest needs it",
@@ -79,7 +82,7 @@ impl fmt::Display for Why {
 
 /// The size by one codec, before and after.
 #[derive(Debug)]
-pub struct TrimmedCost {
+pub struct CompressedSavings {
     pub before: CompressedSize,
     pub bytes_after: u64,
 }

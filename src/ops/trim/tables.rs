@@ -9,7 +9,7 @@ use ahash::AHashMap;
 
 use super::dropped_paths::{DropLookup, DroppedPaths};
 use super::references::{self, Entry, Outcome, TableSchema};
-use super::summary::{Portion, Summary, Why};
+use super::summary::{KeptReason, NamedAmount, Summary};
 use crate::base::wire::{self, Tag};
 use crate::count::dialect::{self, Addressing};
 use crate::count::plan::Paths;
@@ -52,7 +52,7 @@ pub struct TableSurvey<'a> {
     open: Vec<OpenMessage>,
     removals: Vec<Removal>,
     /// Totals by table and by the reason for staying. The removed entries have the reason `None`.
-    sums: BTreeMap<(&'static str, Option<Why>), Portion>,
+    sums: BTreeMap<(&'static str, Option<KeptReason>), NamedAmount>,
 }
 
 impl<'a> TableSurvey<'a> {
@@ -146,16 +146,16 @@ impl<'a> TableSurvey<'a> {
                 self.removals.push(Removal { range, placeholder });
                 return;
             }
-            Outcome::Shared => Some(Why::Needed),
-            Outcome::InDoubt => Some(Why::MayBeNeeded),
-            Outcome::Unused if entry.depth > message.max_depth => Some(Why::PastDepth),
+            Outcome::Shared => Some(KeptReason::Needed),
+            Outcome::InDoubt => Some(KeptReason::MayBeNeeded),
+            Outcome::Unused if entry.depth > message.max_depth => Some(KeptReason::PastDepth),
             Outcome::Unused => {
                 self.removals.push(Removal { range, placeholder });
                 bytes = bytes.saturating_sub(empty_entry(placeholder).len() as u64);
                 None
             }
         };
-        let sum = self.sums.entry((table.field, why_kept)).or_insert_with(|| Portion {
+        let sum = self.sums.entry((table.field, why_kept)).or_insert_with(|| NamedAmount {
             name: short_name(table.field).into(),
             count: 0,
             bytes: 0,

@@ -3,17 +3,17 @@
 use std::cmp::Reverse;
 
 use super::matches::Matches;
-use super::summary::{Portion, Why};
+use super::summary::{KeptReason, NamedAmount};
 use crate::base::path::{self, Label};
 use crate::base::pattern::Pattern;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::base::text::counted;
-use crate::profile::unseen::{Reason, Unseen, UnseenPlace};
+use crate::profile::unseen::{Reason, RowOrFile, Unseen};
 use crate::profile::{Origin, Profile, RowId};
 
 /// The unseen bytes of one pattern that would be in the result.
-pub struct UnseenLeft<'u> {
+pub struct RemainingUnseen<'u> {
     profile: &'u Profile,
     matches: &'u Matches,
     pattern: &'u Pattern,
@@ -21,13 +21,13 @@ pub struct UnseenLeft<'u> {
 }
 
 fn row_of(unseen: &Unseen) -> Option<RowId> {
-    match unseen.place {
-        UnseenPlace::Row(id) => Some(id),
-        UnseenPlace::File(_) => None,
+    match unseen.found_in {
+        RowOrFile::Row(id) => Some(id),
+        RowOrFile::File(_) => None,
     }
 }
 
-impl<'u> UnseenLeft<'u> {
+impl<'u> RemainingUnseen<'u> {
     pub fn new(
         profile: &'u Profile,
         matches: &'u Matches,
@@ -39,15 +39,16 @@ impl<'u> UnseenLeft<'u> {
     }
 
     /// Takes out the damaged bytes. They are listed as kept, and only a lenient trim writes them.
-    pub fn take_damage(&mut self) -> Vec<(Portion, Why)> {
+    pub fn take_damage(&mut self) -> Vec<(NamedAmount, KeptReason)> {
         let mut damage = Vec::new();
         for unseen in self.unseen.extract_if(.., |unseen| unseen.reason == Reason::Damaged) {
-            let name = match &unseen.place {
-                UnseenPlace::Row(id) => self.profile.rows.path_of(*id),
-                UnseenPlace::File(name) => name.clone(),
+            let name = match &unseen.found_in {
+                RowOrFile::Row(id) => self.profile.rows.path_of(*id),
+                RowOrFile::File(name) => name.clone(),
             };
-            let portion = Portion { name, count: unseen.sizes.count, bytes: unseen.sizes.bytes };
-            damage.push((portion, Why::Damaged));
+            let portion =
+                NamedAmount { name, count: unseen.sizes.count, bytes: unseen.sizes.bytes };
+            damage.push((portion, KeptReason::Damaged));
         }
         damage
     }

@@ -8,7 +8,7 @@ use super::write_marked;
 use crate::count::cost::CostBasis;
 use crate::ops::advise::AdviceReport;
 use crate::ops::check::{AuditChanges, CheckReport, Contributor, Outcome};
-use crate::ops::trim::{Portion, TrimReport, Why};
+use crate::ops::trim::{KeptReason, NamedAmount, TrimReport};
 use crate::ops::types::TypeList;
 use crate::output::rendering::Rendering;
 use crate::profile::{Outlier, Units};
@@ -103,10 +103,10 @@ struct PortionRow<'d> {
     count: u64,
     bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<Why>,
+    reason: Option<KeptReason>,
 }
 
-fn portion_row(portion: &Portion, reason: Option<Why>) -> PortionRow<'_> {
+fn portion_row(portion: &NamedAmount, reason: Option<KeptReason>) -> PortionRow<'_> {
     PortionRow { name: &portion.name, count: portion.count, bytes: portion.bytes, reason }
 }
 

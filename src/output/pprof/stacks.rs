@@ -7,10 +7,12 @@ use std::sync::Arc;
 use ahash::RandomState;
 use indexmap::IndexSet;
 
-use crate::count::tally::{Figures, Histogram};
+use crate::count::tally::{Histogram, SizeStatistics};
 use crate::output::format::Frames;
 use crate::output::rendering::Rendering;
-use crate::profile::{Content, Origin, Profile, ROOT, Relation, Row, RowId, TypeKind, ranking};
+use crate::profile::{
+    Content, MatchRelation, Origin, Profile, ROOT, Row, RowId, TypeKind, ranking,
+};
 use crate::schema::short_name;
 
 /// Viewers choke on deeper stacks.
@@ -35,7 +37,7 @@ impl Frame {
 
 pub struct SampledStack {
     stack: u32,
-    pub figures: Figures,
+    pub figures: SizeStatistics,
     /// What the fields here cost: their headers, and the payloads of leaves.
     pub compressed_bytes: u64,
 }
@@ -73,7 +75,7 @@ impl Stacks {
         for (id, row) in profile.rows.iter().enumerate() {
             let mut stack: PartialStack =
                 stacks_of_rows.get(row.parent).copied().unwrap_or_default();
-            if relations[id] != Relation::Apart {
+            if relations[id] != MatchRelation::Apart {
                 match rendering.frames {
                     Frames::Perfetto => stacks.push_perfetto(profile, id, &mut stack),
                     Frames::Fields => stacks.push_field(profile, id, &mut stack),
@@ -199,7 +201,7 @@ impl Stacks {
 }
 
 /// The figures of the `rows` that share one stack.
-fn figures_of(rows: &[&Row], frames: Frames) -> Figures {
+fn figures_of(rows: &[&Row], frames: Frames) -> SizeStatistics {
     match frames {
         // As in Perfetto's tool, a message counts the headers of its fields.
         Frames::Perfetto => {
@@ -208,7 +210,7 @@ fn figures_of(rows: &[&Row], frames: Frames) -> Figures {
             });
             Histogram::merged(sizes).figures()
         }
-        Frames::Fields => Figures {
+        Frames::Fields => SizeStatistics {
             total: rows.iter().map(|row| row.flat_bytes()).sum(),
             ..Histogram::merged(rows.iter().map(|row| &row.payloads)).figures()
         },

@@ -2,14 +2,14 @@
 
 use std::io::{self, Write};
 
-use super::parts;
+use super::common;
 use crate::base::remark::Remarks;
 use crate::base::setting::Setting;
 use crate::base::text::{self, counted};
 use crate::ops::advise::{Advice, AdviceReport, AdviceRule};
 use crate::output::document::{
-    Block, ColumnKind, Document, Ink, Layout, Space, Table, Text, columns, count, grid_columns,
-    quote, words,
+    Block, ColumnKind, Document, Layout, Space, Table, Text, TextStyle, columns, count,
+    grid_columns, quote, words,
 };
 use crate::output::format::Format;
 use crate::output::rendering::{Render, Rendering};
@@ -32,7 +32,7 @@ impl Render for AdviceReport {
     }
 
     fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
-        let warnings = parts::worded_warnings(self, rendering)?;
+        let warnings = common::worded_warnings(self, rendering)?;
         let build = |space| document(self, rendering, space);
         match rendering.format {
             Format::Tree => terminal::write_fitting(build, &warnings, rendering, out),
@@ -40,14 +40,14 @@ impl Render for AdviceReport {
             Format::Csv => csv::write(every_edit(self, rendering), out),
             Format::Json => json::advice(self, &warnings, rendering, out),
             Format::Pprof | Format::Top | Format::Html | Format::Sizes => {
-                parts::refuse::<Self>(rendering.format)
+                common::unsupported_format::<Self>(rendering.format)
             }
         }
     }
 }
 
 fn document<'r>(report: &AdviceReport, rendering: &Rendering, space: Space) -> Document<'r> {
-    let mut document = parts::document_about("advice for", &report.profile);
+    let mut document = common::document_about("advice for", &report.profile);
     let mut shown = Vec::from_iter(report.advice.iter().filter(|advice| !advice.edits_builtin));
     let edit_count = shown.len();
     if rendering.rows.is_none() {
@@ -144,7 +144,7 @@ fn row(advice: &Advice, report: &AdviceReport, footnotes: &mut Vec<String>) -> V
     row.push(if advice.rule == AdviceRule::Config {
         edit
     } else if advice.breaks_readers {
-        words(format!("{rule}! ")).and(edit).in_ink(Ink::Yellow)
+        words(format!("{rule}! ")).and(edit).in_style(TextStyle::Yellow)
     } else {
         words(format!("{rule}: ")).and(edit)
     });

@@ -1,9 +1,9 @@
 //! How a change of size is shown, in a diff, a check or a trim.
 
-use super::parts::rest_name;
+use super::common::rest_name;
 use crate::base::text::counted;
-use crate::ops::diff::{Change, Measure, PARTS_OF_A_BYTE, Sides, SizeChange};
-use crate::output::document::{Ink, Space, Table, Text, grid_columns, quote, words};
+use crate::ops::diff::{Change, MILLIONTHS_PER_BYTE, Measure, Sides, SizeChange};
+use crate::output::document::{Space, Table, Text, TextStyle, grid_columns, quote, words};
 use crate::output::units;
 
 pub const HEADINGS: [&str; 4] = ["old", "new", "change", "percent"];
@@ -35,7 +35,9 @@ impl ChangeFigures {
         let mut figures = Self::between(sizes);
         if measure.units.is_some() {
             // A size that is divided by units is counted in fractions of a byte.
-            let size = |parts: u64| units::fractional_size(parts as f64 / PARTS_OF_A_BYTE as f64);
+            let size = |millionths: u64| {
+                units::fractional_size(millionths as f64 / MILLIONTHS_PER_BYTE as f64)
+            };
             figures.old = size(sizes.old);
             figures.new = size(sizes.new);
             figures.change = format!("{}{}", units::sign(sizes.delta()), size(sizes.distance()));
@@ -71,9 +73,9 @@ impl ChangeFigures {
 /// A cell that is red if it shows growth, and green if it shows a fall.
 pub fn signed(figure: String) -> Text {
     if figure.starts_with('+') || figure == NEW {
-        words(figure).in_ink(Ink::Red)
+        words(figure).in_style(TextStyle::Red)
     } else if figure.starts_with('-') || figure == REMOVED {
-        words(figure).in_ink(Ink::Green)
+        words(figure).in_style(TextStyle::Green)
     } else {
         words(figure)
     }

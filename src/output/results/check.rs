@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use super::changes::{ChangeFigures, NEW, size_changes};
-use super::{outliers, parts};
+use super::{common, outliers};
 use crate::base::remark::Remarks;
 use crate::base::setting::Setting;
-use crate::base::text::{counted, grouped};
+use crate::base::text::{counted, with_commas};
 use crate::ops::check::{AuditChanges, CheckReport, Limit, Outcome, Verdict};
 use crate::ops::diff::Sides;
 use crate::output::document::{
-    Block, ColumnKind, Document, Ink, Layout, Space, Table, Text, columns, list, quote, stressed,
-    words,
+    Block, ColumnKind, Document, Layout, Space, Table, Text, TextStyle, columns, list, quote,
+    stressed, words,
 };
 use crate::output::format::Format;
 use crate::output::rendering::{Render, Rendering};
@@ -36,14 +36,14 @@ impl Render for CheckReport {
     }
 
     fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
-        let warnings = parts::worded_warnings(self, rendering)?;
+        let warnings = common::worded_warnings(self, rendering)?;
         let build = |space| document(self, rendering, space);
         match rendering.format {
             Format::Tree => terminal::write_fitting(build, &warnings, rendering, out),
             Format::Markdown => markdown::write(build(Space::Comment), &warnings, rendering, out),
             Format::Json => json::check(self, &warnings, out),
             Format::Pprof | Format::Top | Format::Csv | Format::Html | Format::Sizes => {
-                parts::refuse::<Self>(rendering.format)
+                common::unsupported_format::<Self>(rendering.format)
             }
         }
     }
@@ -87,7 +87,7 @@ fn verdicts<'r>(report: &CheckReport, rendering: &Rendering, space: Space) -> Ve
     let rows = listed.into_iter().map(|verdict| verdict_row(report, verdict, rendering, space));
     let mut table = Table::new(headings, Vec::from_iter(rows));
     table.layout = Layout::Entries { gap: " ", indent: "FAIL ".len() };
-    table.conclusion = Some(stressed(conclusion(&report.verdicts)).in_ink(Ink::Bold));
+    table.conclusion = Some(stressed(conclusion(&report.verdicts)).in_style(TextStyle::Bold));
 
     let mut blocks = vec![Block::Table(table)];
     if !left_out.is_empty() {
@@ -143,9 +143,9 @@ fn verdict_row(
 ) -> Vec<Text> {
     // The marks are padded to one width.
     let mark = match verdict.outcome {
-        Outcome::Exceeded => stressed("FAIL").in_ink(Ink::Red),
-        Outcome::Unseen(_) => stressed("?").and(words("   ")).in_ink(Ink::Yellow),
-        Outcome::Passed => words("ok  ").in_ink(Ink::Green),
+        Outcome::Exceeded => stressed("FAIL").in_style(TextStyle::Red),
+        Outcome::Unseen(_) => stressed("?").and(words("   ")).in_style(TextStyle::Yellow),
+        Outcome::Passed => words("ok  ").in_style(TextStyle::Green),
     };
     let budget = format!("({}:{})", report.budget_file, verdict.line);
     let path = match (&verdict.path, space) {
@@ -243,7 +243,7 @@ fn allowance(verdict: &Verdict) -> String {
 fn size(verdict: &Verdict, bytes: u64) -> String {
     let looks_equal = units::size(verdict.actual_bytes) == units::size(verdict.allowed_bytes);
     if looks_equal && verdict.actual_bytes != verdict.allowed_bytes {
-        return format!("{} B", grouped(bytes));
+        return format!("{} B", with_commas(bytes));
     }
     units::size(bytes)
 }

@@ -4,13 +4,13 @@
 use std::io::{self, Write};
 
 use super::changes::{ChangeFigures, HEADINGS, LEADING_TABLE_BYTES, signed, size_changes};
-use super::{hint, parts};
+use super::{common, hint};
 use crate::base::error::Result;
 use crate::base::memory::require_room_for_paths;
 use crate::base::path::Label;
 use crate::base::remark::{Remark, Remarks};
 use crate::base::setting::Setting;
-use crate::base::text::grouped;
+use crate::base::text::with_commas;
 use crate::ops::diff::{Change, Changes, Comparison, Measure, Sides, SizeChange};
 use crate::output::cells::TextTables;
 use crate::output::document::{
@@ -40,7 +40,7 @@ impl Render for Comparison {
     fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
         require_room_for_paths(self.changes.rows.len())?;
         let mut warnings = rendering.common_warnings(self)?;
-        if let Some(focus) = parts::unmatched_focus(&self.changes.rows, rendering) {
+        if let Some(focus) = common::unmatched_focus(&self.changes.rows, rendering) {
             warnings.push(self.profiles.new.unpacked().no_match(focus, Setting::Focus));
         }
         Ok(warnings)
@@ -48,7 +48,7 @@ impl Render for Comparison {
 
     fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
         // A diff has no place for damage other than among its warnings.
-        let mut warnings = parts::worded_warnings(self, rendering)?;
+        let mut warnings = common::worded_warnings(self, rendering)?;
         warnings.extend(self.remarks.damage().iter().map(|damage| format!("damaged: {damage}")));
         match rendering.format {
             Format::Tree => {
@@ -76,7 +76,7 @@ impl Render for Comparison {
             Format::Csv => csv::write(every_change(self, rendering), out),
             Format::Json => json::diff(self, &warnings, rendering, out),
             Format::Html => html::diff(self, &warnings, rendering, out),
-            Format::Pprof | Format::Sizes => parts::refuse::<Self>(rendering.format),
+            Format::Pprof | Format::Sizes => common::unsupported_format::<Self>(rendering.format),
         }
     }
 }
@@ -84,7 +84,7 @@ impl Render for Comparison {
 impl Comparison {
     /// Writes the JSON document of a diff, which also lists the files that changed.
     pub fn write_json(&self, out: impl Write) -> io::Result<()> {
-        parts::write_buffered(self, Format::Json, out)
+        common::write_buffered(self, Format::Json, out)
     }
 
     /// The change of each value, or `None` if the sides are not split by a key.
@@ -92,7 +92,7 @@ impl Comparison {
         if !self.is_split() {
             return None;
         }
-        Some(TextTables::of(values(self, rendering, Space::WHOLE_SCREEN)))
+        Some(TextTables::of(values(self, rendering, Space::UNLIMITED)))
     }
 }
 
@@ -117,9 +117,9 @@ fn tree<'r>(
         };
         document.blocks.push(files_table(diff, limit, space));
         // The files that are past the limit share one more row.
-        space = space.less(files.len().min(limit.saturating_add(1)));
+        space = space.minus_rows(files.len().min(limit.saturating_add(1)));
     }
-    let heading = with_measure(words(parts::line_heading(space)), diff);
+    let heading = with_measure(words(common::line_heading(space)), diff);
     let paths = paths_table(changes, heading, rendering, space, COMMENT_BYTES, &mut document.notes);
     document.blocks.push(paths);
     document.next_steps.extend(hint::for_diff(diff));
@@ -174,7 +174,7 @@ fn paths_table<'r>(
     max_bytes: usize,
     notes: &mut Vec<String>,
 ) -> Block<'r> {
-    let (view, closed_note) = parts::view_for(changes, rendering, space);
+    let (view, closed_note) = common::view_for(changes, rendering, space);
     if view.lines.is_empty() {
         return Block::Paragraph(words("No path changed."));
     }
@@ -183,7 +183,7 @@ fn paths_table<'r>(
     }
     notes.extend(closed_note);
     let rows = view.lines.into_iter().map(move |line| {
-        let name = parts::line_name(&changes.rows, &line, Text::default(), space);
+        let name = common::line_name(&changes.rows, &line, Text::default(), space);
         change_row(changes.sum(line.rows()), changes.measure, name)
     });
     Block::Table(Table { max_bytes, ..Table::new(change_columns(changes.measure, heading), rows) })
@@ -214,7 +214,7 @@ fn values<'r>(diff: &Comparison, rendering: &Rendering, space: Space) -> Documen
     let mut may_be_in_other = false;
     let tables = diff.by_value(rendering.focus.as_ref());
     let mut limited = rendering.without_focus();
-    if space != Space::WHOLE_SCREEN {
+    if space != Space::UNLIMITED {
         limited.rows = Some(space.rows_for_each(rendering.shown_rows(), tables.len().max(1)));
     }
     for values in tables {
@@ -223,12 +223,12 @@ fn values<'r>(diff: &Comparison, rendering: &Rendering, space: Space) -> Documen
             let change = values.sum(line.rows());
             may_be_in_other |= change.may_be_in_other;
             let name =
-                parts::line_name(&values.changes.rows, &line, Text::default(), Space::WHOLE_SCREEN);
+                common::line_name(&values.changes.rows, &line, Text::default(), Space::UNLIMITED);
             rows.push(change_row(change, measure, name));
         }
         // One more row shows the bytes that the key does not apply to, if they have changed.
-        if measure.of(values.without.sizes).distance() > 0 {
-            rows.push(change_row(values.without, measure, parts::without_key(&values.key)));
+        if measure.of(values.outside_values.sizes).distance() > 0 {
+            rows.push(change_row(values.outside_values, measure, common::without_key(&values.key)));
         }
         if rows.is_empty() {
             let sentence = words("No value of ").and(quote(values.key)).and(words(" changed."));
@@ -240,7 +240,7 @@ fn values<'r>(diff: &Comparison, rendering: &Rendering, space: Space) -> Documen
         document.blocks.push(Block::Table(Table::new(columns, rows)));
     }
     if has_overlap {
-        document.notes.push(parts::OVERLAP_NOTE.into());
+        document.notes.push(common::OVERLAP_NOTE.into());
     }
     if may_be_in_other {
         document.notes.push(MAY_BE_IN_OTHER_NOTE.into());
@@ -294,7 +294,7 @@ fn every_change<'r>(diff: &'r Comparison, rendering: &Rendering) -> Table<'r> {
 
 /// A document that has only the title so far.
 fn document_about<'r>(diff: &Comparison) -> Document<'r> {
-    let subject = parts::subject(diff.root_type(), diff.is_mixed());
+    let subject = common::subject(diff.root_type(), diff.is_mixed());
     let title = Title { subject, summary: overall_change(diff), damage: None };
     Document { topic: "change in", title: Some(title), ..Document::default() }
 }
@@ -310,7 +310,7 @@ fn overall_change(diff: &Comparison) -> String {
     }
     if let (Some(unit), Some(counts)) = (unit_name(diff), measure.units) {
         let Sides { old, new } = counts.map(|side| {
-            if side.are_nanos { units::duration(side.count) } else { grouped(side.count) }
+            if side.are_nanos { units::duration(side.count) } else { with_commas(side.count) }
         });
         summary += &format!(" for each {unit}, of {old} → {new}");
     }

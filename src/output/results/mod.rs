@@ -6,10 +6,10 @@
 mod advice;
 mod changes;
 mod check;
+mod common;
 mod diff;
 mod hint;
 mod outliers;
-mod parts;
 mod report;
 mod sizes;
 mod timeline;

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::sizes::{size_cells, size_columns};
-use super::{hint, outliers, parts, timeline};
+use super::{common, hint, outliers, timeline};
 use crate::base::error::{Error, Result};
 use crate::base::memory::require_room_for_paths;
 use crate::base::path::DAMAGED;
@@ -12,13 +12,13 @@ use crate::base::setting::Setting;
 use crate::count::plan::is_timeline;
 use crate::output::cells::TextTables;
 use crate::output::document::{
-    Block, ColumnKind, Document, Ink, Space, Table, Text, columns, count, quote, words,
+    Block, ColumnKind, Document, Space, Table, Text, TextStyle, columns, count, quote, words,
 };
 use crate::output::format::Format;
 use crate::output::rendering::{Render, Rendering};
 use crate::output::view::{self, Line, View};
 use crate::output::{csv, html, markdown, pprof, terminal};
-use crate::profile::values::{ValueTable, place_in_time};
+use crate::profile::values::{ValueTable, window_sort_key};
 use crate::profile::{Origin, Profile, ROOT, Sizes, TypeKind, ranking};
 use crate::store;
 
@@ -51,7 +51,7 @@ impl Render for Profile {
             let start = "a saved profile holds every row, so ";
             warnings.push(remark![start, settings, " have no effect on it"]);
         }
-        if let Some(focus) = parts::unmatched_focus(&self.rows, rendering) {
+        if let Some(focus) = common::unmatched_focus(&self.rows, rendering) {
             warnings.push(self.no_match(focus, Setting::Focus));
         }
         // Warn if the depth is too small for a timeline, unless a stored report already holds that
@@ -66,7 +66,7 @@ impl Render for Profile {
     }
 
     fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
-        let warnings = parts::worded_warnings(self, rendering)?;
+        let warnings = common::worded_warnings(self, rendering)?;
         let build = |space| overview(self, rendering, space);
         match rendering.format {
             Format::Tree => terminal::write_fitting(build, &warnings, rendering, out),
@@ -90,12 +90,12 @@ impl Render for Profile {
 impl Profile {
     /// Writes a gzipped pprof in the layout of Perfetto's `protoprofile`.
     pub fn write_pprof(&self, out: impl Write) -> io::Result<()> {
-        parts::write_buffered(self, Format::Pprof, out)
+        common::write_buffered(self, Format::Pprof, out)
     }
 
     /// Writes the JSON report, which can be a side of a diff or the baseline of a check.
     pub fn write_json(&self, out: impl Write) -> io::Result<()> {
-        parts::write_buffered(self, Format::Json, out)
+        common::write_buffered(self, Format::Json, out)
     }
 
     /// The tables of values, or `None` if the profile is not split by a key.
@@ -103,14 +103,14 @@ impl Profile {
         if self.options.by.is_empty() {
             return None;
         }
-        Some(TextTables::of(top(self, rendering, Space::WHOLE_SCREEN)))
+        Some(TextTables::of(top(self, rendering, Space::UNLIMITED)))
     }
 }
 
 /// What the tree and Markdown formats show: the outliers if they were asked for, or else a
 /// timeline, the tree of paths, or both.
 fn overview<'r>(profile: &'r Profile, rendering: &Rendering, mut space: Space) -> Document<'r> {
-    let mut document = parts::document_about("of", profile);
+    let mut document = common::document_about("of", profile);
     if let Some(largest) = &profile.largest {
         let shown = &largest[..space.rows_for_each(largest.len(), 1)];
         document.blocks.extend(outliers::blocks(profile, shown));
@@ -118,7 +118,7 @@ fn overview<'r>(profile: &'r Profile, rendering: &Rendering, mut space: Space) -
     }
     if let Some(remark) = timeline::depth_remark(profile) {
         let sentence = format!("Not every byte is in its window: {}.", rendering.word(&remark));
-        document.blocks.push(Block::Paragraph(words(sentence).in_ink(Ink::Yellow)));
+        document.blocks.push(Block::Paragraph(words(sentence).in_style(TextStyle::Yellow)));
     }
     // The timeline takes the place of the tree, unless a focus or a depth asks for fields.
     let mut has_tree = true;
@@ -148,7 +148,7 @@ fn add_tree<'r>(
     rendering: &Rendering,
     space: Space,
 ) {
-    let (view, closed_note) = parts::view_for(profile, rendering, space);
+    let (view, closed_note) = common::view_for(profile, rendering, space);
     if view.rows().any(|row| profile.rows[row].type_kind == TypeKind::GuessedMessage) {
         let note = "A number is a field that no schema names; message? is a guess.";
         document.notes.push(note.into());
@@ -163,7 +163,7 @@ fn add_tree<'r>(
         Space::Screen { .. } if profile.cost.is_some() => &["count"],
         Space::Screen { .. } => &["count", "min", "med", "max"],
     };
-    let columns = size_columns(profile, figures, words(parts::line_heading(space)), space);
+    let columns = size_columns(profile, figures, words(common::line_heading(space)), space);
     let name_column = columns.len() - 1;
     let rows = view.lines.into_iter().map(move |line| {
         let sizes = profile.rows.sum(line.rows());
@@ -183,13 +183,13 @@ fn add_tree<'r>(
 
 /// An unknown field is yellow, and has its guessed type after its name. Damage is red.
 fn line_name(profile: &Profile, line: &Line, space: Space) -> Text {
-    let name = |suffix| parts::line_name(&profile.rows, line, suffix, space);
+    let name = |suffix| common::line_name(&profile.rows, line, suffix, space);
     let Line::Row { row, .. } = *line else { return name(Text::default()) };
     let row = &profile.rows[row];
     if row.origin == Origin::Unknown {
-        name(words(" (").and(quote(&*row.type_name)).and(words(")"))).in_ink(Ink::Yellow)
+        name(words(" (").and(quote(&*row.type_name)).and(words(")"))).in_style(TextStyle::Yellow)
     } else if row.is_extra(DAMAGED) {
-        name(Text::default()).in_ink(Ink::Red)
+        name(Text::default()).in_style(TextStyle::Red)
     } else {
         name(Text::default())
     }
@@ -198,7 +198,7 @@ fn line_name(profile: &Profile, line: &Line, space: Space) -> Text {
 /// A ranking of the fields, each summed over all its paths. A profile that is split gets a ranking
 /// of the values of each key instead.
 fn top<'r>(profile: &Profile, rendering: &Rendering, space: Space) -> Document<'r> {
-    let mut document = parts::document_about("of", profile);
+    let mut document = common::document_about("of", profile);
     if profile.options.by.is_empty() {
         document.blocks.push(Block::Table(fields_table(profile, rendering, space)));
         let note = "A message counts only its headers here, so the rows add up to the whole.";
@@ -206,7 +206,7 @@ fn top<'r>(profile: &Profile, rendering: &Rendering, space: Space) -> Document<'
     } else {
         let tables = profile.value_tables(rendering.focus.as_ref());
         if tables.iter().any(|table| table.rows.overlap()) {
-            document.notes.push(parts::OVERLAP_NOTE.into());
+            document.notes.push(common::OVERLAP_NOTE.into());
         }
         let table_count = tables.len();
         for table in tables {
@@ -234,9 +234,9 @@ fn fields_table<'r>(profile: &Profile, rendering: &Rendering, space: Space) -> T
     }
     if !others.is_empty() {
         let sizes = others.iter().map(|field| field.sizes).sum();
-        rows.push(sum_row(profile, sizes, parts::more_rows(others.len(), Space::WHOLE_SCREEN)));
+        rows.push(sum_row(profile, sizes, common::more_rows(others.len(), Space::UNLIMITED)));
     }
-    let columns = size_columns(profile, &["count", "paths"], words("field"), Space::WHOLE_SCREEN);
+    let columns = size_columns(profile, &["count", "paths"], words("field"), Space::UNLIMITED);
     Table::new(columns, rows)
 }
 
@@ -248,7 +248,7 @@ fn values_table<'r>(profile: &Profile, table: ValueTable, limit: usize) -> Table
     if are_windows && !shown.is_empty() {
         // One window is a small share of the total, so the bars are scaled to the largest window.
         full_bar = shown[0].sizes.measured(profile.cost.is_some());
-        shown.sort_by_key(|value| place_in_time(value.label));
+        shown.sort_by_key(|value| window_sort_key(value.label));
     }
     let mut rows = Vec::new();
     for value in shown {
@@ -258,12 +258,12 @@ fn values_table<'r>(profile: &Profile, table: ValueTable, limit: usize) -> Table
     }
     if !others.is_empty() {
         let sizes = table.rows.sum(others.iter().map(|value| value.label));
-        rows.push(sum_row(profile, sizes, parts::more_rows(others.len(), Space::WHOLE_SCREEN)));
+        rows.push(sum_row(profile, sizes, common::more_rows(others.len(), Space::UNLIMITED)));
     }
-    if table.without.bytes > 0 {
-        rows.push(sum_row(profile, table.without, parts::without_key(table.key)));
+    if table.outside_values.bytes > 0 {
+        rows.push(sum_row(profile, table.outside_values, common::without_key(table.key)));
     }
-    let columns = size_columns(profile, &["count", "paths"], quote(table.key), Space::WHOLE_SCREEN);
+    let columns = size_columns(profile, &["count", "paths"], quote(table.key), Space::UNLIMITED);
     Table::new(columns, rows)
 }
 

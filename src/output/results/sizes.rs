@@ -1,7 +1,9 @@
 //! The columns with which every table of a profile begins: size, share and bar. If compressed sizes
 //! were measured, these columns show them, and columns of raw sizes follow.
 
-use crate::output::document::{Column, ColumnKind, Ink, Space, Text, columns, grid_columns, words};
+use crate::output::document::{
+    Column, ColumnKind, Space, Text, TextStyle, columns, grid_columns, words,
+};
 use crate::output::units;
 use crate::profile::{Profile, ROOT, Sizes};
 
@@ -41,5 +43,5 @@ pub fn size_cells(profile: &Profile, sizes: Sizes, full_bar: u64) -> Vec<Text> {
 fn bar(fraction: f64) -> Text {
     let eighths = (fraction.clamp(0.0, 1.0) * (8 * BAR_COLUMNS) as f64).round() as usize;
     let tip = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
-    words(format!("{:BAR_COLUMNS$}", "█".repeat(eighths / 8) + tip)).in_ink(Ink::Blue)
+    words(format!("{:BAR_COLUMNS$}", "█".repeat(eighths / 8) + tip)).in_style(TextStyle::Blue)
 }

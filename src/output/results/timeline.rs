@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::parts;
+use super::common;
 use super::sizes::{size_cells, size_columns};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::base::text::counted;
-use crate::output::document::{Ink, NextStep, Space, Table, quote, words};
+use crate::output::document::{NextStep, Space, Table, TextStyle, quote, words};
 use crate::output::rendering::Rendering;
 use crate::output::units;
 use crate::output::view::{DEFAULT_WINDOWS, MAX_LINES};
@@ -45,21 +45,21 @@ pub fn table<'r>(
         };
         rows.push(row(window.sizes, full_bar, name));
         let Some(key) = timeline.second_key else { continue };
-        for &(label, sizes) in &window.parts()[..value_count] {
+        for &(label, sizes) in &window.ranked_values()[..value_count] {
             let name = match label {
                 Some(label) => quote(label.to_string()),
-                None => quote(format!("(no {key})")).in_ink(Ink::Faint),
+                None => quote(format!("(no {key})")).in_style(TextStyle::Faint),
             };
             rows.push(row(sizes, full_bar, name.at_level(1)));
         }
     }
     // A `full_bar` of 0 draws no bar. With a bar, a sum of many windows would look like a burst.
     if !left_out.is_empty() {
-        let name = parts::rest_name(counted(left_out.len(), "smaller window"), space);
+        let name = common::rest_name(counted(left_out.len(), "smaller window"), space);
         rows.push(row(left_out.into_iter().sum(), 0, name));
     }
-    if timeline.without.bytes > 0 {
-        rows.push(row(timeline.without, 0, words("(no time)").in_ink(Ink::Faint)));
+    if timeline.outside_windows.bytes > 0 {
+        rows.push(row(timeline.outside_windows, 0, words("(no time)").in_style(TextStyle::Faint)));
     }
     let mut heading = quote(timeline.time_key);
     if let Some(key) = timeline.second_key {
@@ -98,9 +98,12 @@ fn value_counts(
     room -= shown;
     let mut counts = vec![None; timeline.windows.len()];
     for &index in &fullest_first[..shown] {
-        let parts =
-            if timeline.second_key.is_some() { timeline.windows[index].parts().len() } else { 0 };
-        let count = rendering.rows_or(DEFAULT_VALUES).min(parts).min(room);
+        let value_count = if timeline.second_key.is_some() {
+            timeline.windows[index].ranked_values().len()
+        } else {
+            0
+        };
+        let count = rendering.rows_or(DEFAULT_VALUES).min(value_count).min(room);
         counts[index] = Some(count);
         room -= count;
     }

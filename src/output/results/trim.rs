@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use super::changes::ChangeFigures;
-use super::parts;
+use super::common;
 use crate::base::remark::Remarks;
 use crate::ops::diff::Sides;
-use crate::ops::trim::{Portion, TrimReport};
+use crate::ops::trim::{NamedAmount, TrimReport};
 use crate::output::document::{Block, Document, Table, count, grid_columns, quote, words};
 use crate::output::format::Format;
 use crate::output::rendering::{Render, Rendering};
@@ -20,20 +20,20 @@ impl Render for TrimReport {
     }
 
     fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
-        let warnings = parts::worded_warnings(self, rendering)?;
+        let warnings = common::worded_warnings(self, rendering)?;
         match rendering.format {
             Format::Tree => terminal::write(document(self), &warnings, rendering, out),
             Format::Markdown => markdown::write(document(self), &warnings, rendering, out),
             Format::Json => json::trim(self, &warnings, out),
             Format::Pprof | Format::Top | Format::Csv | Format::Html | Format::Sizes => {
-                parts::refuse::<Self>(rendering.format)
+                common::unsupported_format::<Self>(rendering.format)
             }
         }
     }
 }
 
 fn document(report: &TrimReport) -> Document<'_> {
-    let mut document = parts::document_about("saved in", &report.profile);
+    let mut document = common::document_about("saved in", &report.profile);
     document.blocks.push(Block::Table(dropped_table(report)));
     if !report.summary.kept.is_empty() {
         let rows = report.summary.kept.iter().map(|(kept, why)| {
@@ -47,7 +47,7 @@ fn document(report: &TrimReport) -> Document<'_> {
 }
 
 fn dropped_table(report: &TrimReport) -> Table<'_> {
-    let row = |portion: &Portion, name| {
+    let row = |portion: &NamedAmount, name| {
         vec![words(units::size(portion.bytes)), count(portion.count), name]
     };
     let mut rows = Vec::new();

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::parts;
+use super::common;
 use crate::base::remark::Remarks;
 use crate::ops::types::TypeList;
 use crate::output::document::{
-    Block, Document, Ink, Layout, Space, Table, Text, count, grid_columns, quote, words,
+    Block, Document, Layout, Space, Table, Text, TextStyle, count, grid_columns, quote, words,
 };
 use crate::output::format::Format;
 use crate::output::rendering::{Render, Rendering};
@@ -20,7 +20,7 @@ impl Render for TypeList {
     }
 
     fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
-        let warnings = parts::worded_warnings(self, rendering)?;
+        let warnings = common::worded_warnings(self, rendering)?;
         match rendering.format {
             Format::Tree => {
                 let build = |space| document(self, rendering, space);
@@ -32,7 +32,7 @@ impl Render for TypeList {
             | Format::Csv
             | Format::Markdown
             | Format::Html
-            | Format::Sizes => parts::refuse::<Self>(rendering.format),
+            | Format::Sizes => common::unsupported_format::<Self>(rendering.format),
         }
     }
 }
@@ -59,16 +59,16 @@ fn ranking<'r>(list: &TypeList, limit: usize) -> Table<'r> {
     for listed in &list.types {
         let Some(score) = listed.score else { continue };
         let fits = if score.fits {
-            words("yes").in_ink(Ink::Green)
+            words("yes").in_style(TextStyle::Green)
         } else {
-            words("no").in_ink(Ink::Faint)
+            words("no").in_style(TextStyle::Faint)
         };
         let against = words(units::share(score.against, score.known));
         rows.push(vec![fits, count(score.fields as u64), against, quote(&*listed.name)]);
     }
     let others = rows.split_off(limit.min(rows.len()));
     if !others.is_empty() {
-        let name = parts::more_rows(others.len(), Space::WHOLE_SCREEN);
+        let name = common::more_rows(others.len(), Space::UNLIMITED);
         rows.push(vec![Text::default(), Text::default(), Text::default(), name]);
     }
     let columns = grid_columns(&["fits", "fields", "against"], words("type"));

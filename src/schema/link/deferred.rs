@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::field::{DeclaredField, define_field, oneof_names};
 use crate::schema::definitions::{Definitions, MessageSlot};
-use crate::schema::descriptor::{DescriptorParts, message};
+use crate::schema::descriptor::{ScannedDescriptor, message};
 use crate::schema::listing::BuiltInType;
 use crate::schema::message_type::{Message, MessageId};
 
@@ -14,7 +14,7 @@ impl Index<MessageId> for Definitions {
 
     fn index(&self, id: MessageId) -> &Message {
         match &self.messages[id.index()] {
-            MessageSlot::Own(message) => message,
+            MessageSlot::User(message) => message,
             MessageSlot::BuiltIn { listed, linked } => {
                 linked.get_or_init(|| Box::new(link(self, id, listed)))
             }
@@ -43,8 +43,8 @@ fn link(definitions: &Definitions, id: MessageId, listed: &BuiltInType) -> Messa
         }
     }
     fields.sort_by_key(|field| field.number);
-    let parts = DescriptorParts::of(listed.descriptor);
-    let withheld = parts.withheld_numbers().collect();
-    let reserved_names = parts.reserved_names().collect();
-    Message { full_name, fields, withheld, reserved_names, role: definitions.role_of(id) }
+    let scanned = ScannedDescriptor::of(listed.descriptor);
+    let reserved_ranges = scanned.reserved_ranges().collect();
+    let reserved_names = scanned.reserved_names().collect();
+    Message { full_name, fields, reserved_ranges, reserved_names, role: definitions.role_of(id) }
 }

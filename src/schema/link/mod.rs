@@ -16,7 +16,7 @@ use self::field::{DeclaredField, define_field, oneof_names};
 use self::names::{dotted_identifier, qualified};
 use super::definitions::{Definitions, Enumeration, MessageSlot, TypeId};
 use super::descriptor::{
-    self, Descriptor, DescriptorParts, NAME, file, message, message_options, set, source_info,
+    self, Descriptor, NAME, ScannedDescriptor, file, message, message_options, set, source_info,
 };
 use super::listing::{BuiltInKind, BuiltInType};
 use super::message_type::{Field, Kind, MessageId, Role, Scalar};
@@ -37,7 +37,7 @@ const DEFINITION_BYTES: usize = 300;
 #[derive(Clone, Copy)]
 pub enum SetToLink<'a> {
     /// An encoded set of the user's.
-    Own(&'a [u8]),
+    User(&'a [u8]),
     BuiltIn(&'static [BuiltInType]),
 }
 
@@ -61,7 +61,7 @@ impl<'a> SourceFile<'a> {
     /// to that element's path.
     fn each<'d>(
         &mut self,
-        parent: &DescriptorParts<'d>,
+        parent: &ScannedDescriptor<'d>,
         number: u32,
         mut read: impl FnMut(&mut Self, Descriptor<'d>) -> Option<()>,
     ) -> Option<()> {
@@ -94,7 +94,7 @@ impl Definitions {
         let mut counts = Vec::new();
         for set in sets {
             match set {
-                SetToLink::Own(encoded) => linker.declare_set(Descriptor(encoded)),
+                SetToLink::User(encoded) => linker.declare_set(Descriptor(encoded)),
                 SetToLink::BuiltIn(types) => linker.declare_built_in_set(types),
             };
             counts.push(linker.definitions.messages.len());
@@ -160,25 +160,25 @@ impl<'d, 'a> Linker<'d, 'a> {
             Some(_) => {
                 let file_name = listed.file.name.into();
                 let mut source = SourceFile::new(file_name, listed.file.syntax, AHashMap::new());
-                let parts = DescriptorParts::of(listed.descriptor);
-                self.merge_message(&full_name.into(), &parts, &mut source)?;
+                let scanned = ScannedDescriptor::of(listed.descriptor);
+                self.merge_message(&full_name.into(), &scanned, &mut source)?;
             }
         }
         Some(())
     }
 
     fn declare_file(&mut self, file: Descriptor<'a>) -> Option<()> {
-        let parts = DescriptorParts::of(file);
-        let name = String::from_utf8_lossy(parts.name).into();
-        let source = &mut SourceFile::new(name, Syntax::of_file(file), lines_of(&parts));
+        let scanned = ScannedDescriptor::of(file);
+        let name = String::from_utf8_lossy(scanned.name).into();
+        let source = &mut SourceFile::new(name, Syntax::of_file(file), lines_of(&scanned));
         let package: Arc<str> = dotted_identifier(file.text(file::PACKAGE)).into();
-        for enumeration in parts.list(file::ENUM) {
+        for enumeration in scanned.list(file::ENUM) {
             self.declare_enum(&package, enumeration)?;
         }
-        source.each(&parts, file::MESSAGE, |source, nested| {
+        source.each(&scanned, file::MESSAGE, |source, nested| {
             self.declare_message(&package, nested, source)
         })?;
-        self.declare_fields(None, &package, &parts, file::EXTENSION, source)
+        self.declare_fields(None, &package, &scanned, file::EXTENSION, source)
     }
 
     /// Declares a message and all that is nested in it.
@@ -188,41 +188,42 @@ impl<'d, 'a> Linker<'d, 'a> {
         declared: Descriptor<'a>,
         source: &mut SourceFile,
     ) -> Option<()> {
-        let parts = DescriptorParts::of(declared);
-        let name = qualified(scope, parts.name);
+        let scanned = ScannedDescriptor::of(declared);
+        let name = qualified(scope, scanned.name);
         self.take_room(name.len())?;
         // Some inputs bring nameless messages, for the sake of the extensions inside them.
-        if !parts.name.is_empty() {
-            self.merge_message(&name, &parts, source)?;
+        if !scanned.name.is_empty() {
+            self.merge_message(&name, &scanned, source)?;
         }
-        for enumeration in parts.list(message::ENUM) {
+        for enumeration in scanned.list(message::ENUM) {
             self.declare_enum(&name, enumeration)?;
         }
-        source.each(&parts, message::NESTED, |source, nested| {
+        source.each(&scanned, message::NESTED, |source, nested| {
             self.declare_message(&name, nested, source)
         })?;
-        self.declare_fields(None, &name, &parts, message::EXTENSION, source)
+        self.declare_fields(None, &name, &scanned, message::EXTENSION, source)
     }
 
-    /// Adds the `parts` of a descriptor to the message of this name, unless an enum has the name.
+    /// Adds what the `scanned` descriptor declares to the message of this name, unless an enum has
+    /// the name.
     fn merge_message(
         &mut self,
         name: &Arc<str>,
-        parts: &DescriptorParts<'a>,
+        scanned: &ScannedDescriptor<'a>,
         source: &mut SourceFile,
     ) -> Option<()> {
         let Some(id) = self.definitions.declare_message(name) else { return Some(()) };
         let message = self.definitions.message_mut(id);
-        message.withheld.extend(parts.withheld_numbers());
-        message.reserved_names.extend(parts.reserved_names());
-        if parts.has_option(message_options::IS_MAP_ENTRY) {
+        message.reserved_ranges.extend(scanned.reserved_ranges());
+        message.reserved_names.extend(scanned.reserved_names());
+        if scanned.has_option(message_options::IS_MAP_ENTRY) {
             message.role = Role::MapEntry;
-        } else if parts.has_option(message_options::IS_MESSAGE_SET) {
+        } else if scanned.has_option(message_options::IS_MESSAGE_SET) {
             // This is for four definitions: the item's type and three fields.
             self.take_room(4 * name.len())?;
             self.define_message_set_item(id, &source.name);
         }
-        self.declare_fields(Some(id), name, parts, message::FIELD, source)
+        self.declare_fields(Some(id), name, scanned, message::FIELD, source)
     }
 
     fn declare_enum(&mut self, scope: &str, declared: Descriptor) -> Option<()> {
@@ -253,7 +254,7 @@ impl<'d, 'a> Linker<'d, 'a> {
         &mut self,
         owner: Option<MessageId>,
         scope: &Arc<str>,
-        parent: &DescriptorParts<'a>,
+        parent: &ScannedDescriptor<'a>,
         list: u32,
         source: &mut SourceFile,
     ) -> Option<()> {
@@ -313,7 +314,7 @@ impl<'d, 'a> Linker<'d, 'a> {
 }
 
 /// The line, from 1, of each definition in a file, by its encoded `SourceCodeInfo` path.
-fn lines_of<'a>(file: &DescriptorParts<'a>) -> AHashMap<&'a [u8], u32> {
+fn lines_of<'a>(file: &ScannedDescriptor<'a>) -> AHashMap<&'a [u8], u32> {
     let mut lines = AHashMap::new();
     for info in file.list(file::SOURCE_INFO) {
         for location in info.all(source_info::LOCATION) {

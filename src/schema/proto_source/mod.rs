@@ -207,7 +207,7 @@ fn files_beneath(folder: &Path) -> Result<Vec<PathBuf>> {
 pub fn parse(name: &str, bytes: &[u8]) -> Result<FileDescriptorProto> {
     // A lone CR would not end a comment, and the rest of the file would be lost in it.
     let source = text::decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
-    let file = parser::parse(&source).map_err(|tokens::Mistake { line, cause }| {
+    let file = parser::parse(&source).map_err(|tokens::SyntaxError { line, cause }| {
         // A descriptor set begins with the byte of a line feed, which is the tag of its first file.
         let is_binary =
             source.contains('\0') || bytes.starts_with(b"\n") && !text::is_readable(bytes);

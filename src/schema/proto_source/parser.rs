@@ -11,7 +11,7 @@ use prost_types::{
     FieldOptions, FileDescriptorProto, MessageOptions, OneofDescriptorProto, SourceCodeInfo,
 };
 
-use super::tokens::{Mistake, Parsed, Tokens};
+use super::tokens::{Parsed, SyntaxError, Tokens};
 use crate::input::escapes::unescape;
 use crate::input::syntax::Syntax;
 use crate::schema::descriptor::{MAX_NESTING, file, message};
@@ -129,7 +129,7 @@ struct Scope {
 impl Scope {
     fn add_name(&mut self, name: &str, line: usize) -> Parsed<()> {
         if !self.names.insert(name.into()) {
-            return Err(Mistake { line, cause: format!("the name {name} is defined twice") });
+            return Err(SyntaxError { line, cause: format!("the name {name} is defined twice") });
         }
         Ok(())
     }
@@ -152,7 +152,7 @@ impl Scope {
             } else {
                 continue;
             };
-            return Err(Mistake { line, cause: format!("the field number {number} {fault}") });
+            return Err(SyntaxError { line, cause: format!("the field number {number} {fault}") });
         }
         Ok(())
     }
@@ -206,7 +206,7 @@ impl<'s> Parser<'s> {
             let line = tokens.line();
             let package = tokens.dotted_name()?;
             if package.matches('.').count() > MAX_NESTING {
-                return Err(Mistake { line, cause: "the package has too many parts".into() });
+                return Err(SyntaxError { line, cause: "the package has too many parts".into() });
             }
             file.package = Some(package);
         } else if tokens.accept("import") {
@@ -305,7 +305,7 @@ impl<'s> Parser<'s> {
         outer.add_name(name, line)?;
         // The path has two entries for each level, so messages nest about `MAX_NESTING / 2` deep.
         if self.path.len() > MAX_NESTING {
-            return Err(Mistake { line, cause: "messages are nested too deeply".into() });
+            return Err(SyntaxError { line, cause: "messages are nested too deeply".into() });
         }
         let list = if self.path.is_empty() { file::MESSAGE } else { message::NESTED };
         self.path.extend([list as i32, outer.message.nested_type.len() as i32]);

@@ -5,12 +5,12 @@ use crate::base::text;
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// A syntax error.
-pub struct Mistake {
+pub struct SyntaxError {
     pub line: usize,
     pub cause: String,
 }
 
-pub type Parsed<T> = Result<T, Mistake>;
+pub type Parsed<T> = Result<T, SyntaxError>;
 
 /// A cursor over the tokens. A string keeps its quotes, and past the end a token is empty.
 pub struct Tokens<'s> {
@@ -29,7 +29,8 @@ impl<'s> Tokens<'s> {
         let mut rest = source;
         let mut line = 1;
         while let Some(first) = rest.chars().next() {
-            let unclosed = |what| Mistake { line, cause: format!("this {what} is never closed") };
+            let unclosed =
+                |what| SyntaxError { line, cause: format!("this {what} is never closed") };
             let (length, is_token) = if rest.starts_with("//") {
                 (rest.find('\n').unwrap_or(rest.len()), false)
             } else if let Some(comment) = rest.strip_prefix("/*") {
@@ -74,12 +75,12 @@ impl<'s> Tokens<'s> {
         is_next
     }
 
-    pub fn unexpected(&self, wanted: &str) -> Mistake {
+    pub fn unexpected(&self, wanted: &str) -> SyntaxError {
         let found = match self.peek(0) {
             "" => "the end of the file".into(),
             token => text::quote(&token.chars().take(40).collect::<String>()),
         };
-        Mistake { line: self.line(), cause: format!("expected {wanted}, but found {found}") }
+        SyntaxError { line: self.line(), cause: format!("expected {wanted}, but found {found}") }
     }
 
     pub fn expect(&mut self, wanted: &str) -> Parsed<()> {

@@ -14,7 +14,7 @@ pub use self::read::read;
 use self::timeline::WindowRow;
 use super::json_layout::{self, LazyRows};
 use crate::count::plan::FILE_KEY;
-use crate::count::tally::Figures;
+use crate::count::tally::SizeStatistics;
 use crate::profile::{Profile, ROOT, RowId};
 
 /// Writes the `rows` of `profile`, which are in order and include the parent of each.
@@ -24,7 +24,7 @@ pub fn write(
     warnings: Vec<String>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let Figures { min, median, max, .. } = profile.rows[ROOT].payloads.figures();
+    let SizeStatistics { min, median, max, .. } = profile.rows[ROOT].payloads.figures();
     let has_several_keys = profile.key_names.iter().filter(|&key| key != FILE_KEY).count() > 1;
     let fields = profile.table_with_ids(rows.iter().copied()).map(|(id, sizes)| {
         let mut field = FieldRow::from(sizes);

@@ -14,7 +14,7 @@ use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::plan::ANY;
-use crate::count::tally::{Figures, Histogram};
+use crate::count::tally::{Histogram, SizeStatistics};
 use crate::input::FileFacts;
 use crate::profile::{
     Content, GUESSED_MESSAGE, Origin, PathData, PathKind, PathTree, Profile, ROOT, TypeKind,
@@ -64,7 +64,7 @@ pub fn read(json: &[u8], depth: Option<usize>) -> Result<Profile> {
     if new_depth != profile.options.depth
         && let Some(levels) = new_depth
     {
-        cut(&mut profile.rows, levels);
+        limit_depth(&mut profile.rows, levels);
     }
     profile.options.depth = new_depth;
     profile.rows.arrange_by_size();
@@ -92,7 +92,7 @@ fn parse(json: &[u8]) -> Result<Report<Vec<FieldRow>>> {
 /// The rows of the report's table, each after its parent.
 fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
     let MessageBytes { min, median, max } = report.message_bytes;
-    let figures = Figures { count: report.messages, total: 0, min, median, max };
+    let figures = SizeStatistics { count: report.messages, total: 0, min, median, max };
     let mut rows = PathTree::new(PathData {
         kind: PathKind::of_root(report.root.as_deref().map(Arc::from), Content::Fields).into(),
         count: report.messages,
@@ -157,7 +157,7 @@ fn data_of(stored: &FieldRow, label: &Label, parent: &PathData) -> PathData {
         count,
         bytes,
         compressed_bytes: stored.compressed_bytes.unwrap_or(0),
-        payloads: Histogram::from_figures(Figures { count, total, min, median, max }),
+        payloads: Histogram::from_figures(SizeStatistics { count, total, min, median, max }),
         child_headers: Histogram::default(),
     }
 }
@@ -178,7 +178,7 @@ fn type_kind_of(name: &str) -> TypeKind {
 
 /// Turns the messages that lie `depth` fields deep into leaves, as a walk to that depth does.
 /// Arranging the tree then drops the rows beneath them, which are empty or have an opaque parent.
-fn cut(rows: &mut PathTree<PathData>, depth: usize) {
+fn limit_depth(rows: &mut PathTree<PathData>, depth: usize) {
     let mut segments = vec![0];
     for id in rows.ids() {
         let row = &mut rows[id];

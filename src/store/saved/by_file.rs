@@ -28,7 +28,7 @@ impl Saved {
         profile.baseline_rules = None;
         for node in &mut profile.nodes {
             if let Some(SavedStep::Part(part)) = &mut node.step {
-                part.file = Some(path::capped_value(&own.names.name).to_string());
+                part.file = Some(path::shortened_value(&own.names.name).to_string());
             }
         }
 
@@ -45,7 +45,7 @@ impl Saved {
             }
         }
         add_rows_of_others(profile, &others)?;
-        let tails = profile.cuts.iter_mut().filter_map(|cut| cut.tail.as_mut());
+        let tails = profile.cuts.iter_mut().filter_map(|truncation| truncation.tail.as_mut());
         for damage in profile.damage.iter_mut().chain(tails) {
             move_to_first_file(damage, &file_paths)?;
         }
@@ -95,7 +95,7 @@ fn add_rows_of_others(profile: &mut SavedProfile, others: &[SavedFile]) -> Resul
         profile.nodes.push(SavedNode {
             // Saved nodes are numbered from 1.
             parent: u32::try_from(index + 1).map_err(|_| corrupt())?,
-            step: Some(SavedStep::Value(path::capped_value(&file.name).to_string())),
+            step: Some(SavedStep::Value(path::shortened_value(&file.name).to_string())),
             // A histogram as pairs of a size and its count.
             payloads: vec![file.total_bytes, 1],
             cost,

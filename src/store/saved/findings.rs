@@ -9,8 +9,8 @@ use crate::base::error::Result;
 use crate::base::remark::MAX_LISTED_DAMAGE;
 use crate::base::wire::Tag;
 use crate::count::tally::{
-    Cause, Cut, DamagedPlace, ExternalData, MergedProfile, NodeId, OpenMessage, OverflowValue,
-    Place, Unreadable,
+    DamageCause, DamageSite, ExternalData, InputPosition, MergedProfile, NodeId, OpenMessage,
+    OverflowValue, Truncation, Unreadable,
 };
 use crate::input::ArchiveFacts;
 
@@ -33,13 +33,14 @@ impl Renumbering<'_> {
         Ok(if merged.is_within_depth { Some(merged.node) } else { None })
     }
 
-    fn damage(&self, saved: SavedDamage) -> Result<DamagedPlace> {
+    fn damage(&self, saved: SavedDamage) -> Result<DamageSite> {
         if saved.file as usize >= self.files {
             return Err(corrupt());
         }
-        let place = Place { input: self.earlier_files + saved.file as usize, offset: saved.offset };
-        let holder = self.node(saved.node)?.node;
-        Ok(DamagedPlace { place, line: saved.line, holder, bytes: 0, reason: saved.reason })
+        let position =
+            InputPosition { input: self.earlier_files + saved.file as usize, offset: saved.offset };
+        let message_node = self.node(saved.node)?.node;
+        Ok(DamageSite { position, line: saved.line, message_node, bytes: 0, reason: saved.reason })
     }
 }
 
@@ -68,8 +69,8 @@ impl Merger {
             };
             self.tally.findings.archives.push(facts);
         }
-        for cut in saved.cuts {
-            self.add_cut(cut, &renumbering)?;
+        for truncation in saved.cuts {
+            self.add_truncation(truncation, &renumbering)?;
         }
         for value in saved.overflow_values {
             self.add_overflow_value(value, &renumbering)?;
@@ -90,8 +91,8 @@ impl Merger {
         for damage in saved.damage {
             findings.damage.push(renumbering.damage(damage)?);
         }
-        let path_of = |damage: &DamagedPlace| Path::new(&findings.inputs[damage.place.input].path);
-        findings.damage.sort_by_key(|damage| (path_of(damage), damage.place.offset));
+        let path_of = |damage: &DamageSite| Path::new(&findings.inputs[damage.position.input].path);
+        findings.damage.sort_by_key(|damage| (path_of(damage), damage.position.offset));
         findings.damage.truncate(MAX_LISTED_DAMAGE);
         findings.damage_count += saved.damage_count;
         findings.lacks_descriptor_sets |= saved.lacks_descriptor_sets;
@@ -101,9 +102,10 @@ impl Merger {
             references_with_length: saved.external_measured,
         };
         findings.notes.extend(saved.notes);
-        for part in saved.merged_parts {
-            let part = MergedProfile { content_hash: part.content_hash, name_hash: part.name_hash };
-            findings.merged_parts.insert(part);
+        for merged in saved.merged_parts {
+            let merged =
+                MergedProfile { content_hash: merged.content_hash, name_hash: merged.name_hash };
+            findings.merged_profiles.insert(merged);
         }
         self.types.extend(saved.types);
         self.descriptor_sets.extend(saved.descriptor_sets);
@@ -123,12 +125,12 @@ impl Merger {
         Ok(())
     }
 
-    fn add_cut(&mut self, cut: SavedCut, renumbering: &Renumbering) -> Result<()> {
-        let DamagedPlace { place, holder: part, reason, .. } =
-            renumbering.damage(cut.tail.ok_or_else(corrupt)?)?;
-        self.count_toward_limit(&[cut.tail_bytes])?;
+    fn add_truncation(&mut self, truncation: SavedCut, renumbering: &Renumbering) -> Result<()> {
+        let DamageSite { position, message_node: part, reason, .. } =
+            renumbering.damage(truncation.tail.ok_or_else(corrupt)?)?;
+        self.count_toward_limit(&[truncation.tail_bytes])?;
         let mut messages = Vec::new();
-        for open in cut.messages {
+        for open in truncation.messages {
             let node = match open.node {
                 Some(number) => renumbering.node_within_depth(number)?,
                 None => None,
@@ -150,11 +152,19 @@ impl Merger {
                 child_headers: open.child_header_bytes,
             });
         }
-        let tail =
-            Unreadable { offset: place.offset, bytes: cut.tail_bytes, cause: Cause::Other(reason) };
-        let cut =
-            Cut { input: place.input, part, messages, tail, decoding_fault: cut.decoding_fault };
-        self.tally.findings.cuts.push(cut);
+        let tail = Unreadable {
+            offset: position.offset,
+            bytes: truncation.tail_bytes,
+            cause: DamageCause::Other(reason),
+        };
+        let truncation = Truncation {
+            input: position.input,
+            part,
+            messages,
+            tail,
+            decoding_fault: truncation.decoding_fault,
+        };
+        self.tally.findings.truncations.push(truncation);
         Ok(())
     }
 }

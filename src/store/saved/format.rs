@@ -82,7 +82,7 @@ pub struct SavedOptions {
     pub nesting: Vec<String>,
 }
 
-/// How saved profiles spell `SPLIT_FURTHER_IN`, the value `(ftrace)` of a packet whose ftrace
+/// How saved profiles spell `FTRACE_PACKET`, the value `(ftrace)` of a packet whose ftrace
 /// events have values of their own.
 pub const SAVED_FURTHER_IN: &str = "(split further in)";
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::format::{SAVED_FURTHER_IN, SavedNode, SavedOptions, SavedProfile, SavedStep};
 use super::{Saved, corrupt, invalid};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::placeholder::SPLIT_FURTHER_IN;
+use crate::base::placeholder::FTRACE_PACKET;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::text;
@@ -18,7 +18,7 @@ use crate::count::plan::{
 use crate::count::tally::{Extra, Histogram, NodeId, Part, Step, Tally, Votes};
 use crate::profile::{Content, Profile, ROOT};
 use crate::schema::Definitions;
-use crate::store::Method;
+use crate::store::MeasurementMethod;
 
 /// All sizes and counts together stay below this, so that no sum of them can overflow.
 const MAX_TOTAL: u128 = 1 << 62;
@@ -29,7 +29,7 @@ pub struct Merger {
     /// The depth that each profile is cut to, if any.
     depth: Option<usize>,
     /// The name of the first profile, and the method that all must have.
-    first: Option<(String, Method)>,
+    first: Option<(String, MeasurementMethod)>,
     /// The keys in the order in which their values nest in a path, outermost first. It is empty if
     /// the options have that order.
     nesting: Vec<String>,
@@ -86,7 +86,7 @@ impl Merger {
     /// profiles. No depth and no key but `file` affects those, so it takes the earlier profiles'
     /// options.
     pub fn add_other_files(&mut self, name: &str, mut saved: Saved) -> Result<()> {
-        if let Some((_, Method { options, .. })) = &self.first
+        if let Some((_, MeasurementMethod { options, .. })) = &self.first
             && let Some(own) = &mut saved.profile.options
             && options.is_by_file() == own.by.iter().any(|key| key == FILE_KEY)
         {
@@ -121,7 +121,8 @@ impl Merger {
         let external = if saved.external_located > 0 { Some(saved_options.external) } else { None };
         // Units and nesting need not match: different units add up to `Mixed`, and the first
         // nesting that is given wins.
-        let method = Method { options, external, cost, unit: None, nesting: Default::default() };
+        let method =
+            MeasurementMethod { options, external, cost, unit: None, nesting: Default::default() };
         if self.first.is_none() {
             self.tally.findings.cost = cost.map(|cost| CostBasis { cost, unit });
         }
@@ -197,7 +198,7 @@ impl Merger {
             }
             // Saved profiles have a spelling of their own for what is shown as `(ftrace)`.
             SavedStep::Value(value) if value == SAVED_FURTHER_IN => {
-                Step::Value(SPLIT_FURTHER_IN.into())
+                Step::Value(FTRACE_PACKET.into())
             }
             SavedStep::Value(value) | SavedStep::PayloadType(value) => {
                 Step::Value(value.as_str().into())

@@ -2,24 +2,24 @@
 
 mod by_file;
 mod convert;
+mod double_counting;
 mod findings;
 mod format;
 mod merge;
-mod parts;
 mod write;
 
 use std::io::{self, Read, Write};
 
 use prost::Message;
 
+pub use self::double_counting::SeenProfiles;
 use self::format::{SavedProfile, SavedVersion};
 pub(crate) use self::merge::{Merger, require_sums};
-pub use self::parts::SeenProfiles;
 pub(crate) use self::write::save;
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::memory::require_room_for_paths;
-use crate::base::text::grouped;
+use crate::base::text::with_commas;
 use crate::base::wire;
 use crate::count::plan::MAX_NODES;
 use crate::input::Source;
@@ -56,7 +56,7 @@ fn require_few_nodes(encoded: &[u8]) -> Result<()> {
     let nodes = wire::fields(encoded).filter(|field| field.tag.number() == format::NODES).count();
     if nodes > MAX_NODES {
         let message =
-            format!("this saved profile has more than {} paths", grouped(MAX_NODES as u64));
+            format!("this saved profile has more than {} paths", with_commas(MAX_NODES as u64));
         return Err(Error::new(ErrorKind::Limit, message));
     }
     // Twice the room is needed, since the decoded nodes stay in memory while the paths are built.

@@ -8,10 +8,12 @@ use super::format::{
     SavedWarning,
 };
 use super::{Saved, VERSION};
-use crate::base::placeholder::SPLIT_FURTHER_IN;
+use crate::base::placeholder::FTRACE_PACKET;
 use crate::count::cost::UnitsUsed;
 use crate::count::plan::{Paths, Plan};
-use crate::count::tally::{Cut, Findings, Histogram, NodeId, NodeSizes, Place, Step, Tally};
+use crate::count::tally::{
+    Findings, Histogram, InputPosition, NodeId, NodeSizes, Step, Tally, Truncation,
+};
 use crate::profile::MAX_EMBEDDED_SCHEMA_BYTES;
 use crate::schema::{Definitions, MessageId};
 
@@ -36,15 +38,21 @@ impl NodeNumbers {
         number
     }
 
-    fn damage(&self, place: Place, node: NodeId, reason: String) -> SavedDamage {
+    fn damage(&self, position: InputPosition, node: NodeId, reason: String) -> SavedDamage {
         let node = self.enclosing(node);
-        SavedDamage { file: place.input as u32, offset: place.offset, node, reason, line: None }
+        SavedDamage {
+            file: position.input as u32,
+            offset: position.offset,
+            node,
+            reason,
+            line: None,
+        }
     }
 
-    /// A `cut` is where an input ends early, with the messages that were still open there.
-    fn cut(&self, cut: &Cut) -> SavedCut {
-        let place = Place { input: cut.input, offset: cut.tail.offset };
-        let messages = cut.messages.iter().map(|open| SavedOpenMessage {
+    /// A truncation is where an input ends early, with the messages that were still open there.
+    fn truncation(&self, truncation: &Truncation) -> SavedCut {
+        let position = InputPosition { input: truncation.input, offset: truncation.tail.offset };
+        let messages = truncation.messages.iter().map(|open| SavedOpenMessage {
             node: open.node.and_then(|node| self.own(node)),
             tag: open.tag.0,
             offset: open.offset,
@@ -54,10 +62,10 @@ impl NodeNumbers {
             child_header_bytes: open.child_headers,
         });
         SavedCut {
-            tail: Some(self.damage(place, cut.part, cut.tail.cause.explain())),
-            tail_bytes: cut.tail.bytes,
+            tail: Some(self.damage(position, truncation.part, truncation.tail.cause.explain())),
+            tail_bytes: truncation.tail.bytes,
             messages: messages.collect(),
-            decoding_fault: cut.decoding_fault.clone(),
+            decoding_fault: truncation.decoding_fault.clone(),
         }
     }
 }
@@ -80,7 +88,7 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
         BTreeSet::from_iter(findings.full_splits.iter().map(|&split| numbers.enclosing(split)));
     let damage = findings.damage.iter().map(|damage| SavedDamage {
         line: damage.line,
-        ..numbers.damage(damage.place, damage.holder, damage.reason.clone())
+        ..numbers.damage(damage.position, damage.message_node, damage.reason.clone())
     });
     let archives = findings.archives.iter().map(|archive| SavedArchive {
         name: archive.name.clone(),
@@ -88,10 +96,10 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
         input_bytes: archive.input_bytes,
         repeated_name: archive.repeated_name.clone(),
     });
-    let merged_parts = findings
-        .merged_parts
-        .iter()
-        .map(|part| SavedMergedPart { content_hash: part.content_hash, name_hash: part.name_hash });
+    let merged_parts = findings.merged_profiles.iter().map(|merged| SavedMergedPart {
+        content_hash: merged.content_hash,
+        name_hash: merged.name_hash,
+    });
     let warnings =
         findings.warnings.iter().map(|(warning, &times)| SavedWarning::new(warning, times));
     let profile = SavedProfile {
@@ -102,7 +110,11 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
         files: findings.inputs.iter().map(Into::into).collect(),
         damage: damage.collect(),
         damage_count: findings.damage_count,
-        cuts: findings.cuts.iter().map(|cut| numbers.cut(cut)).collect(),
+        cuts: findings
+            .truncations
+            .iter()
+            .map(|truncation| numbers.truncation(truncation))
+            .collect(),
         descriptor_sets: findings.descriptor_sets.clone(),
         lacks_descriptor_sets: findings.lacks_descriptor_sets,
         full_splits: full_splits.into_iter().collect(),
@@ -167,7 +179,7 @@ fn nodes(paths: &Paths) -> (Vec<SavedNode>, NodeNumbers) {
         for &id in &children {
             match parent_number {
                 NodeNumber::InRefuted(guess) => {
-                    nodes[guess as usize - 1].cost += tally.cost_of(id);
+                    nodes[guess as usize - 1].cost += tally.charged_to(id);
                     numbers[id.index()] = parent_number;
                 }
                 NodeNumber::Own(saved_parent) => {
@@ -193,7 +205,7 @@ fn node(paths: &Paths, id: NodeId, parent: u32, sizes: &NodeSizes) -> SavedNode 
         header_bytes: sizes.header_bytes,
         payloads: flat(&sizes.payloads),
         child_headers: if votes.is_refuted { Vec::new() } else { flat(&sizes.child_headers) },
-        cost: paths.tally.cost_of(id),
+        cost: paths.tally.charged_to(id),
     }
 }
 
@@ -204,7 +216,7 @@ fn step(paths: &Paths, id: NodeId) -> SavedStep {
         Step::Field(tag) => SavedStep::Tag(tag.0),
         Step::Value(name) if is_type => SavedStep::PayloadType(name.to_string()),
         // The format has its own spelling of `(ftrace)`, which cannot change.
-        Step::Value(value) if &**value == SPLIT_FURTHER_IN => {
+        Step::Value(value) if &**value == FTRACE_PACKET => {
             SavedStep::Value(SAVED_FURTHER_IN.into())
         }
         Step::Value(value) => SavedStep::Value(value.to_string()),

@@ -23,7 +23,8 @@ pub fn read_reference(tag: Tag, payload: &[u8], reference: &mut DataReference) {
 fn read_entry(entry: &[u8], reference: &mut DataReference) {
     let text = |number| String::from_utf8_lossy(last_payload(entry, number).unwrap_or_default());
     let value = text(PAIR_VALUE);
-    let size = value.trim().parse().ok().filter(|&bytes| bytes < DataReference::ABSURD_BYTES);
+    let size =
+        value.trim().parse().ok().filter(|&bytes| bytes < DataReference::MAX_DATA_FILE_BYTES);
     match &*text(PAIR_KEY) {
         "location" => reference.location = Some(value.into_owned()),
         "offset" => reference.offset = size,

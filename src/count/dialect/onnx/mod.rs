@@ -12,8 +12,8 @@ use self::numbers::{
 };
 use super::reading::integers;
 use super::{
-    Dialect, Evidence, External, Hint, KeySpec, KnownRoot, Models, NamedKey, PartialPayload,
-    Tracking,
+    Dialect, Evidence, ExternalDataFormat, Hint, KeySpec, KnownRoot, ModelFormat, NamedKey,
+    PartialPayload, Tracking,
 };
 use crate::base::wire::LENGTH;
 
@@ -49,8 +49,8 @@ pub static DIALECT: Dialect = Dialect {
     tracking: Some(Tracking::plain(&["onnx.NodeProto"], &[], |wanted, _| {
         Box::new(NodeTracker::new(wanted))
     })),
-    external: Some(External {
-        holder: "onnx.TensorProto",
+    external: Some(ExternalDataFormat {
+        referring_type: "onnx.TensorProto",
         fields: &[EXTERNAL_DATA, DATA_LOCATION],
         inline_fields: &[
             "raw_data",
@@ -62,7 +62,7 @@ pub static DIALECT: Dialect = Dialect {
         ],
         read: read_reference,
     }),
-    models: Some(Models {
+    models: Some(ModelFormat {
         // A tensor on its own is data, and no model.
         type_prefixes: &[
             "onnx.ModelProto",
@@ -70,7 +70,7 @@ pub static DIALECT: Dialect = Dialect {
             "onnx.FunctionProto",
             "onnx.NodeProto",
         ],
-        spare_fields: &["doc_string", "metadata_props", "value_info"],
+        droppable_fields: &["doc_string", "metadata_props", "value_info"],
     }),
     weights: Some(initializers::WEIGHTS),
     ..Dialect::PLAIN

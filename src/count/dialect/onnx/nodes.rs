@@ -11,7 +11,9 @@ use crate::base::locking::lock;
 use crate::base::waiting::Turn;
 use crate::base::{path, text};
 use crate::count::dialect::reading::{last_payload, payloads};
-use crate::count::dialect::tracking::{Answers, MessagesToScan, Slot, Text, Tracker, Wanted};
+use crate::count::dialect::tracking::{
+    MessagesToScan, Slot, Text, TrackedValues, Tracker, TrackerRequest,
+};
 
 /// The slot in which the tensor of a `Constant` node gets the name of that node's output.
 pub const NAME_OF_CONSTANT: Slot = Slot(0);
@@ -31,7 +33,7 @@ struct Consumer {
 }
 
 pub struct NodeTracker {
-    wanted: Wanted,
+    wanted: TrackerRequest,
     /// The first consumer of each value, by the value's id.
     consumers: Mutex<AHashMap<u128, Consumer>>,
 }
@@ -39,7 +41,7 @@ pub struct NodeTracker {
 /// The id of the value with this `name`. It is a hash of the name as a split spells it, since that
 /// is the spelling that `name_of_id` is given.
 fn id_of(name: &[u8]) -> u128 {
-    xxh3_128(path::capped_value(&text::lossless(name)).as_bytes())
+    xxh3_128(path::shortened_value(&text::escape_invalid_utf8(name)).as_bytes())
 }
 
 /// The subgraphs in an `attribute` of a node.
@@ -50,7 +52,7 @@ pub fn graphs_in(attribute: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 impl NodeTracker {
-    pub fn new(wanted: Wanted) -> Self {
+    pub fn new(wanted: TrackerRequest) -> Self {
         Self { wanted, consumers: Mutex::default() }
     }
 
@@ -60,7 +62,7 @@ impl NodeTracker {
         node: &[u8],
         level: usize,
         found: &mut Vec<(u128, Consumer)>,
-        answers: &mut Answers,
+        tracked_values: &mut TrackedValues,
     ) {
         let operator = last_payload(node, OP_TYPE).unwrap_or_default();
         let output = payloads(node, OUTPUT).next();
@@ -76,14 +78,14 @@ impl NodeTracker {
                 && let Some(name) = output
                 && let Some(tensor) = last_payload(attribute, TENSOR)
             {
-                answers.give(tensor, NAME_OF_CONSTANT, Some(&Text::new(name)));
+                tracked_values.give(tensor, NAME_OF_CONSTANT, Some(&Text::new(name)));
             }
             if level >= MAX_LEVELS {
                 continue;
             }
             for graph in graphs_in(attribute) {
                 for nested in payloads(graph, NODE) {
-                    self.scan(nested, level + 1, found, answers);
+                    self.scan(nested, level + 1, found, tracked_values);
                 }
             }
         }
@@ -91,10 +93,15 @@ impl NodeTracker {
 }
 
 impl Tracker for NodeTracker {
-    fn resolve(&self, nodes: &mut MessagesToScan, turn: Turn, answers: &mut Answers) -> u64 {
+    fn resolve(
+        &self,
+        nodes: &mut MessagesToScan,
+        turn: Turn,
+        tracked_values: &mut TrackedValues,
+    ) -> u64 {
         let mut found = Vec::new();
         let mut lost = 0;
-        nodes.for_each(|node| self.scan(node, 0, &mut found, answers));
+        nodes.for_each(|node| self.scan(node, 0, &mut found, tracked_values));
         turn.wait();
         let mut consumers = lock(&self.consumers);
         for (input, consumer) in found {
@@ -111,6 +118,6 @@ impl Tracker for NodeTracker {
         let consumers = lock(&self.consumers);
         let first = consumers.get(&xxh3_128(id.as_bytes()))?;
         let user = first.passes_to.and_then(|output| consumers.get(&output)).unwrap_or(first);
-        Some(text::lossless(&user.operator.bytes).into())
+        Some(text::escape_invalid_utf8(&user.operator.bytes).into())
     }
 }

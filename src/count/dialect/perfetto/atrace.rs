@@ -6,7 +6,7 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::slices::{Edge, SliceLabel, TrackKind, track_id};
+use super::slices::{SliceEdge, SliceLabel, TrackKind, track_id};
 use crate::base::wire;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,11 +35,11 @@ impl<'a> Marker<'a> {
 
     /// Where the marker begins or ends a slice, if it does either.
     #[inline(always)]
-    pub fn edge(&self, machine: u32) -> Option<Edge> {
+    pub fn edge(&self, machine: u32) -> Option<SliceEdge> {
         if self.phase == Phase::Neither {
             return None;
         }
-        Some(Edge {
+        Some(SliceEdge {
             is_end: self.phase == Phase::End,
             track: track_id(machine, self.track_kind, self.track_number),
             label: SliceLabel { pid: self.pid, ..SliceLabel::default() },

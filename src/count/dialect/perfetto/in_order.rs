@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use super::scan::{Scanner, Step};
 use crate::base::locking::lock;
 use crate::base::waiting::Turn;
-use crate::count::dialect::{Slots, Unneeded};
+use crate::count::dialect::{OmittableValues, Slots};
 
 /// A thread that has this many steps stops to wait for its turn. A usual batch has fewer, but one
 /// huge packet may have more.
@@ -25,7 +25,7 @@ const PACKETS_PER_TURN_CHECK: usize = 16;
 pub fn scan_and_apply<'a, S>(
     packets: &mut impl Iterator<Item = &'a [u8]>,
     wanted: Slots,
-    unneeded: Unneeded,
+    omittable: OmittableValues,
     turn: Turn,
     shared: &Mutex<S>,
     mut apply: impl FnMut(&mut S, &Step<'a>),
@@ -33,7 +33,7 @@ pub fn scan_and_apply<'a, S>(
     let mut waiting = Vec::with_capacity(USUAL_WAITING_STEPS);
     let mut before_turn = Scanner::new(
         wanted,
-        unneeded,
+        omittable,
         #[inline(always)]
         |step| {
             waiting.push(step);
@@ -53,7 +53,7 @@ pub fn scan_and_apply<'a, S>(
     let state = &mut *lock(shared);
     let mut in_turn = Scanner::new(
         wanted,
-        unneeded,
+        omittable,
         #[inline(always)]
         |step| apply(state, &step),
     );

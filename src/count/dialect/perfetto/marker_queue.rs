@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use super::names::Name;
 use super::pairing::{Correction, Pairing};
-use super::slices::{Edge, OpenSlices};
+use super::slices::{OpenSlices, SliceEdge};
 use crate::base::locking::{into_inner, lock};
 
 /// Once the corrections take this much memory, later ends are paired in the order of the file.
@@ -19,7 +19,7 @@ const MAX_LISTS: usize = 32;
 
 /// A marker that begins or ends a slice.
 pub struct TimedMarker {
-    pub edge: Edge,
+    pub edge: SliceEdge,
     pub nanos: i64,
     pub name: Option<Name>,
 }
@@ -130,7 +130,7 @@ mod tests {
     #[test]
     fn markers_pair_in_order_however_long_they_are_queued() {
         let marker = |nanos, name: Option<usize>| TimedMarker {
-            edge: Edge { is_end: name.is_none(), track: 1, label: SliceLabel::default() },
+            edge: SliceEdge { is_end: name.is_none(), track: 1, label: SliceLabel::default() },
             nanos,
             name: name.map(Name::Lasting),
         };

@@ -34,8 +34,8 @@ use self::fields::*;
 use self::slots::*;
 use super::description::CompactForm;
 use super::{
-    Dialect, EmbeddedSchema, Evidence, Hint, Interest, KeySpec, KindRule, KnownRoot, NamedKey,
-    PartialPayload, Slot, Slots, Tracking, Unwrapping,
+    AlsoTrack, CompressedPackets, Dialect, EmbeddedSchema, Evidence, Hint, KeySpec, KindRule,
+    KnownRoot, NamedKey, PartialPayload, Slot, Slots, Tracking,
 };
 use crate::base::wire::{LENGTH, Tag};
 
@@ -136,10 +136,10 @@ pub static DIALECT: Dialect = Dialect {
         "perfetto.protos.",
         "Perfetto's readers break, since they take only the form that their schema declares",
     )),
-    needed: trim::NEEDED,
+    needed_by_rest: trim::NEEDED,
     mending: Some(trim::MENDING),
     advisor: Some(config::ADVISOR),
-    unwrapping: Some(Unwrapping {
+    compressed_packets: Some(CompressedPackets {
         wrapper: PACKET,
         compressed: COMPRESSED_PACKETS,
         wrapper_type: PACKET_TYPE,
@@ -158,11 +158,11 @@ pub static DIALECT: Dialect = Dialect {
             ("perfetto.protos.DebugAnnotation.name", ANNOTATION_NAME),
             ("perfetto.protos.ChromeHistogramSample.name", HISTOGRAM_NAME),
         ],
-        slots_for: |interest| {
-            Some(match interest {
-                Interest::Labels => Slots::of(&[EVENT_NAME, EVENT]),
-                Interest::Span => Slots::of(&[SPAN]),
-                Interest::Config => Slots::of(&[CONFIG]),
+        slots_for: |also_track| {
+            Some(match also_track {
+                AlsoTrack::Labels => Slots::of(&[EVENT_NAME, EVENT]),
+                AlsoTrack::Span => Slots::of(&[SPAN]),
+                AlsoTrack::Config => Slots::of(&[CONFIG]),
             })
         },
         read_ahead: Some(PACKET.number()),

@@ -76,7 +76,7 @@ impl<'a> Packet<'a> {
     /// layout of Perfetto's SDK: a timestamp, flags, one event, any interned data, and the writer's
     /// ids.
     #[inline(always)]
-    pub fn if_usual(bytes: &'a [u8]) -> Option<Self> {
+    pub fn of_sdk_layout(bytes: &'a [u8]) -> Option<Self> {
         let mut packet = Self { bytes, ..Self::default() };
         let mut rest = bytes;
         packet.timestamp = Some(take_integer(&mut rest, TIMESTAMP)?);

@@ -5,7 +5,7 @@
 //! such as the name that file order gives, and gets a correction for each one that is wrong. In the
 //! second read it makes the same assumptions, and applies the corrections.
 
-use super::slices::{Edge, OpenSlices, SliceLabel, SliceValue};
+use super::slices::{OpenSlices, SliceEdge, SliceLabel, SliceValue};
 use super::track_lists::TrackLists;
 
 /// When the waiting begins and ends hold this much, the earlier half of them are paired.
@@ -65,8 +65,8 @@ impl<T: SliceValue> Pairing<T> {
 
     /// Adds the next begin with its value, or the next end with its assumed value.
     #[inline]
-    pub fn add(&mut self, edge: Edge, nanos: i64, value: T) {
-        let Edge { is_end, track, label } = edge;
+    pub fn add(&mut self, edge: SliceEdge, nanos: i64, value: T) {
+        let SliceEdge { is_end, track, label } = edge;
         let waiting = WaitingEdge { nanos, label, is_end, end_number: self.end_count, value };
         self.end_count += u64::from(is_end);
         self.waiting_bytes += waiting.bytes();
@@ -108,7 +108,7 @@ impl<T: SliceValue> Pairing<T> {
     #[inline]
     fn pair(&mut self, track: u64, waiting: WaitingEdge<T>) {
         self.waiting_bytes -= waiting.bytes();
-        let edge = Edge { is_end: waiting.is_end, track, label: waiting.label };
+        let edge = SliceEdge { is_end: waiting.is_end, track, label: waiting.label };
         if !edge.is_end {
             self.open.begin(edge, waiting.value);
             return;

@@ -9,7 +9,7 @@ use super::packet::{self, FieldSet, Packet};
 use super::slots::*;
 use super::track_event::{GivenName, TrackEvent};
 use crate::base::prefetch;
-use crate::count::dialect::{Slot, Slots, Unneeded};
+use crate::count::dialect::{OmittableValues, Slot, Slots};
 
 pub const OWNER_KEYS: Slots = Slots::of(&[THREAD, PROCESS]);
 /// The keys that split both packets and ftrace events, and that need their times.
@@ -69,14 +69,14 @@ pub enum Step<'a> {
 pub struct Scanner<F> {
     wanted: Slots,
     /// The keys that are not needed for small messages. No `Step::Name` is made for those.
-    unneeded: Unneeded,
+    omittable: OmittableValues,
     /// The callback that receives each step.
     take: F,
 }
 
 impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
-    pub fn new(wanted: Slots, unneeded: Unneeded, take: F) -> Self {
-        Self { wanted, unneeded, take }
+    pub fn new(wanted: Slots, omittable: OmittableValues, take: F) -> Self {
+        Self { wanted, omittable, take }
     }
 
     #[inline(always)]
@@ -86,7 +86,7 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
 
     #[inline(always)]
     pub fn scan_packet(&mut self, bytes: &'a [u8]) {
-        match Packet::if_usual(bytes) {
+        match Packet::of_sdk_layout(bytes) {
             Some(packet) => self.push_steps_of(packet),
             None => self.scan_unusual_packet(bytes),
         }
@@ -147,7 +147,7 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
 
     #[inline(always)]
     fn push_name(&mut self, slot: Slot, message: &'a [u8], name: GivenName<'a>) {
-        if self.wanted.has(slot) && !self.unneeded.covers(message, slot) {
+        if self.wanted.has(slot) && !self.omittable.covers(message, slot) {
             self.push(Step::Name { slot, message, name });
         }
     }

@@ -57,7 +57,7 @@ impl SliceLabel {
 
 /// The begin or the end of a slice.
 #[derive(Clone, Copy)]
-pub struct Edge {
+pub struct SliceEdge {
     pub is_end: bool,
     /// The result of [`track_id`].
     pub track: u64,
@@ -95,7 +95,7 @@ impl<T: SliceValue> OpenSlices<T> {
     }
 
     #[inline(always)]
-    pub fn begin(&mut self, begin: Edge, value: T) {
+    pub fn begin(&mut self, begin: SliceEdge, value: T) {
         self.bytes += SLICE_BYTES + value.held_bytes();
         self.stacks.push(begin.track, (begin.label, value));
         if self.bytes + self.stacks.bytes() > MAX_BYTES {
@@ -106,7 +106,7 @@ impl<T: SliceValue> OpenSlices<T> {
     /// Closes the innermost slice on its track whose label matches `end`, and returns its value. An
     /// end that matches an outer slice also closes all slices that are still open within it.
     #[inline(always)]
-    pub fn end(&mut self, end: Edge) -> Option<T> {
+    pub fn end(&mut self, end: SliceEdge) -> Option<T> {
         let stack = self.stacks.list_of(end.track)?;
         let innermost = stack.len().checked_sub(1)?;
         let mut index = innermost;

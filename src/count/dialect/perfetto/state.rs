@@ -11,7 +11,7 @@ use super::fields::*;
 use super::names::{self, Name};
 use super::packet::{FieldSet, Packet};
 use super::sequences::Sequences;
-use super::slices::{Edge, SliceLabel, TrackKind, track_id};
+use super::slices::{SliceEdge, SliceLabel, TrackKind, track_id};
 use super::track_event::{EventKind, TrackEvent};
 use super::tracks::{Owner, Thread, TrackDescriptor, Tracks};
 use crate::base::wire;
@@ -280,7 +280,7 @@ impl TraceState {
         event: &TrackEvent,
         name: &Option<Name>,
         categories: &Option<Name>,
-    ) -> Option<Edge> {
+    ) -> Option<SliceEdge> {
         let label = SliceLabel {
             name: names::number_of(name),
             categories: names::number_of(categories),
@@ -294,7 +294,7 @@ impl TraceState {
             EventKind::AsyncBegin | EventKind::AsyncEnd => self.async_track(*event, label)?,
             EventKind::Counter | EventKind::Sample | EventKind::Other => return None,
         };
-        Some(Edge { is_end: event.is_end(), track, label })
+        Some(SliceEdge { is_end: event.is_end(), track, label })
     }
 
     /// The track id of a thread. It is the same whether events give the uuid or the pid and tid.

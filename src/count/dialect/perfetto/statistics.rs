@@ -9,9 +9,9 @@ use crate::count::dialect::{ReportReader, SelfReport};
 use crate::input::recording::{BufferUse, Recording};
 
 pub const SELF_REPORT: SelfReport = SelfReport {
-    holder: PACKET,
+    root_field: PACKET,
     fields: &[SERVICE_EVENT, TRACE_STATS, FTRACE_STATS],
-    matters,
+    is_relevant,
     reader: || Box::<Statistics>::default(),
 };
 
@@ -22,7 +22,7 @@ const MAX_CPUS: u64 = 1024;
 
 /// Of the service's events, only the start and the end of tracing matter. It also reports each
 /// flush and each read of its buffers, which can be thousands.
-fn matters(tag: Tag, payload: &[u8]) -> bool {
+fn is_relevant(tag: Tag, payload: &[u8]) -> bool {
     tag != SERVICE_EVENT || is_set(payload, TRACING_STARTED) || is_set(payload, TRACING_DISABLED)
 }
 

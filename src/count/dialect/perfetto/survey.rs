@@ -17,7 +17,7 @@ use super::state::TraceState;
 use super::timestamps::Timestamps;
 use crate::base::locking::{into_inner, lock};
 use crate::base::waiting::Turn;
-use crate::count::dialect::{ReadAhead, Slots, Surveying, Unneeded};
+use crate::count::dialect::{OmittableValues, ReadAhead, Slots, SurveyPass};
 
 /// The timestamps of these packets do not show when there was data. The tracing service writes most
 /// of them, and ftrace events have timestamps of their own.
@@ -85,7 +85,7 @@ impl Survey {
         Self {
             origin: first_start_in_file.or_else(|| timestamps.first()),
             span_nanos,
-            has_data_outside: wanted.has(SPAN) && timestamps.has_much_outside(&recorded),
+            has_data_outside: wanted.has(SPAN) && timestamps.has_much_data_outside(&recorded),
             is_partial: !has_read_enough || atrace_ends.is_partial,
             atrace_ends,
             names: state.sequences.names,
@@ -101,14 +101,14 @@ struct SharedSurveyor<'q> {
     queue: &'q MarkerQueue,
 }
 
-impl Surveying for SharedSurveyor<'_> {
+impl SurveyPass for SharedSurveyor<'_> {
     fn take(&self, packets: &[&[u8]], turn: Turn) -> bool {
         let needs = *lock(&self.needs);
         let packets = &mut packets.iter().copied();
         scan_and_apply(
             packets,
             needs,
-            Unneeded::default(),
+            OmittableValues::default(),
             turn,
             &self.surveyor,
             #[inline(always)]

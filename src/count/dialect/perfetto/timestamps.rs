@@ -58,7 +58,7 @@ impl Timestamps {
     /// another trace, which is joined to this one and does not give its own start and end. Buffers
     /// may hold data from up to a minute before the start, but all data sources have stopped by the
     /// end.
-    pub fn has_much_outside(&self, recorded: &RangeInclusive<i64>) -> bool {
+    pub fn has_much_data_outside(&self, recorded: &RangeInclusive<i64>) -> bool {
         let earliest = recorded.start().saturating_sub(MINUTE_NANOS);
         let latest = recorded.end().saturating_add(SECOND_NANOS);
         let mut all = 0;

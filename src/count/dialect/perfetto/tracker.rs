@@ -23,10 +23,10 @@ use super::track_event::{EventKind, GivenName, TrackEvent};
 use super::tracks::{Owner, Thread, TrackDescriptor};
 use super::windows::Windows;
 use crate::base::locking::lock;
-use crate::base::placeholder::{NO_STATE, SEVERAL, SPLIT_FURTHER_IN};
+use crate::base::placeholder::{FTRACE_PACKET, NO_STATE, SEVERAL};
 use crate::base::waiting::Turn;
 use crate::count::dialect::{
-    Answers, MessagesToScan, ReadAhead, Slot, Slots, Text, Tracker, Wanted,
+    MessagesToScan, ReadAhead, Slot, Slots, Text, TrackedValues, Tracker, TrackerRequest,
 };
 use crate::input::recording::Recording;
 
@@ -57,7 +57,7 @@ pub struct TraceTracker {
 }
 
 impl TraceTracker {
-    pub fn new(wanted: Wanted, read_ahead: ReadAhead) -> Self {
+    pub fn new(wanted: TrackerRequest, read_ahead: ReadAhead) -> Self {
         let mut survey = Survey::of(wanted.slots, read_ahead);
         let mut tables = Vec::new();
         for (table, slots) in TABLES {
@@ -91,17 +91,22 @@ impl TraceTracker {
 }
 
 impl Tracker for TraceTracker {
-    fn resolve(&self, packets: &mut MessagesToScan, turn: Turn, answers: &mut Answers) -> u64 {
+    fn resolve(
+        &self,
+        packets: &mut MessagesToScan,
+        turn: Turn,
+        tracked_values: &mut TrackedValues,
+    ) -> u64 {
         // A local copy of the iterator can stay in registers during the scan.
         let mut rest = packets.clone();
         scan_and_apply(
             &mut rest,
             self.wanted,
-            answers.unneeded,
+            tracked_values.omittable,
             turn,
             &self.keys,
             #[inline(always)]
-            |keys, step| keys.apply(step, answers),
+            |keys, step| keys.apply(step, tracked_values),
         );
         *packets = rest;
         std::mem::take(&mut lock(&self.keys).missing_keys)
@@ -177,34 +182,36 @@ struct KeyState {
 
 impl KeyState {
     #[inline(always)]
-    fn apply(&mut self, step: &Step, answers: &mut Answers) {
+    fn apply(&mut self, step: &Step, tracked_values: &mut TrackedValues) {
         match *step {
-            Step::Packet(ref packet) => self.take_packet(packet, answers),
-            Step::Event { packet, ref event } => self.take_event(packet, event, answers),
+            Step::Packet(ref packet) => self.take_packet(packet, tracked_values),
+            Step::Event { packet, ref event } => self.take_event(packet, event, tracked_values),
             Step::Name { slot, message, .. } if self.state.lacks_state => {
-                answers.give_bytes(message, slot, NO_STATE.as_bytes());
+                tracked_values.give_bytes(message, slot, NO_STATE.as_bytes());
             }
             Step::Name { slot, message, name } => {
                 let name = self.resolve(name, slot);
-                answers.give(message, slot, self.text_of(&name));
+                tracked_values.give(message, slot, self.text_of(&name));
             }
             Step::Bundle { to_boot_time } => self.state.to_boot_time = to_boot_time,
             Step::FtraceEvent { message, timestamp, tid } => {
                 self.set_time(self.state.kernel_time(timestamp));
-                self.give_time(message, answers);
+                self.give_time(message, tracked_values);
                 if let Some(tid) = tid {
                     let thread = Thread { pid: 0, tid: tid.into() };
-                    self.give_owner(message, Owner::Thread(thread), answers);
+                    self.give_owner(message, Owner::Thread(thread), tracked_values);
                 }
             }
-            Step::Marker { message, ref marker, .. } => self.take_marker(message, marker, answers),
+            Step::Marker { message, ref marker, .. } => {
+                self.take_marker(message, marker, tracked_values)
+            }
             Step::CompactSched(compact) => {
                 // Its events are not split one by one, so it has the time of the earliest.
                 let lists = COMPACT_LISTS.iter();
                 let first =
                     lists.filter_map(|list| integers(compact, list.timestamps).next()).min();
                 self.set_time(self.state.kernel_time(first));
-                self.give_time(compact, answers);
+                self.give_time(compact, tracked_values);
             }
             Step::Fact(fact) => self.owners.learn(self.state.machine, self.nanos, fact),
             Step::CompactFact { timestamp, fact } => {
@@ -215,7 +222,7 @@ impl KeyState {
     }
 
     #[inline(always)]
-    fn take_packet(&mut self, packet: &Packet, answers: &mut Answers) {
+    fn take_packet(&mut self, packet: &Packet, tracked_values: &mut TrackedValues) {
         self.state.enter(packet);
         if self.wanted.has_any(TIMED_KEYS) {
             let moment = self.state.packet_time(packet);
@@ -223,13 +230,13 @@ impl KeyState {
             self.writer_pid = packet.writer_pid;
         }
         if packet.event.is_none() || packet.has_any(DESCRIPTIONS) {
-            self.take_other_packet(*packet, answers);
+            self.take_other_packet(*packet, tracked_values);
         }
     }
 
     /// Handles a packet that has no track event, or that has one of the `DESCRIPTIONS` as well.
     #[inline(never)]
-    fn take_other_packet(&mut self, packet: Packet, answers: &mut Answers) {
+    fn take_other_packet(&mut self, packet: Packet, tracked_values: &mut TrackedValues) {
         if self.wanted.has(CONFIG) && self.config.is_none() {
             self.config = packet.message(TRACE_CONFIG).map(Arc::from);
         }
@@ -251,42 +258,56 @@ impl KeyState {
             return;
         }
         if packet.has(FTRACE_EVENTS) {
-            self.give_placeholder(packet.bytes, TIMED_KEYS, SPLIT_FURTHER_IN, answers);
+            self.give_placeholder(packet.bytes, TIMED_KEYS, FTRACE_PACKET, tracked_values);
         } else if self.state.lacks_state {
-            self.give_placeholder(packet.bytes, TIMED_KEYS, NO_STATE, answers);
+            self.give_placeholder(packet.bytes, TIMED_KEYS, NO_STATE, tracked_values);
         } else {
-            self.give_time(packet.bytes, answers);
+            self.give_time(packet.bytes, tracked_values);
             if self.wanted.has_any(OWNER_KEYS) {
-                self.give_owners_of_data(&packet, track.map_or(0, |track| track.uuid), answers);
+                self.give_owners_of_data(
+                    &packet,
+                    track.map_or(0, |track| track.uuid),
+                    tracked_values,
+                );
             }
         }
     }
 
     /// Gives the thread and the process of a packet that has no track event. `described_uuid` is
     /// the track that it describes, or 0.
-    fn give_owners_of_data(&mut self, packet: &Packet, described_uuid: u64, answers: &mut Answers) {
-        if let Some(parts) = of_packet::owned_parts(packet) {
-            self.give_placeholder(packet.bytes, OWNER_KEYS, SEVERAL, answers);
-            for (part, owner) in parts {
-                self.give_owner(part, owner, answers);
+    fn give_owners_of_data(
+        &mut self,
+        packet: &Packet,
+        described_uuid: u64,
+        tracked_values: &mut TrackedValues,
+    ) {
+        if let Some(entries) = of_packet::entries_with_owners(packet) {
+            self.give_placeholder(packet.bytes, OWNER_KEYS, SEVERAL, tracked_values);
+            for (entry, owner) in entries {
+                self.give_owner(entry, owner, tracked_values);
             }
             return;
         }
         let thread = self.state.sequences.current.thread;
         match of_packet::owner(packet, thread, &mut self.frames) {
-            Some(owner) => self.give_owner(packet.bytes, owner, answers),
-            None => self.give_owners_of_track(packet.bytes, described_uuid, answers),
+            Some(owner) => self.give_owner(packet.bytes, owner, tracked_values),
+            None => self.give_owners_of_track(packet.bytes, described_uuid, tracked_values),
         }
     }
 
     #[inline(always)]
-    fn take_event(&mut self, packet: &[u8], event: &TrackEvent, answers: &mut Answers) {
+    fn take_event(
+        &mut self,
+        packet: &[u8],
+        event: &TrackEvent,
+        tracked_values: &mut TrackedValues,
+    ) {
         if self.state.lacks_state {
-            self.give_placeholder(packet, SLICE_KEYS.with(TIMED_KEYS), NO_STATE, answers);
+            self.give_placeholder(packet, SLICE_KEYS.with(TIMED_KEYS), NO_STATE, tracked_values);
             return;
         }
         if self.wanted.has_any(SLICE_KEYS) {
-            self.give_event_names(packet, event, answers);
+            self.give_event_names(packet, event, tracked_values);
         }
         if !self.wanted.has_any(TIMED_KEYS) {
             return;
@@ -294,12 +315,12 @@ impl KeyState {
         if let Some(moment) = self.state.event_time(event) {
             self.set_time(moment);
         }
-        self.give_time(packet, answers);
+        self.give_time(packet, tracked_values);
         if self.wanted.has_any(OWNER_KEYS) {
             match self.state.track_of(event) {
-                EventTrack::Uuid(uuid) => self.give_owners_of_track(packet, uuid, answers),
+                EventTrack::Uuid(uuid) => self.give_owners_of_track(packet, uuid, tracked_values),
                 EventTrack::Thread(thread) => {
-                    self.give_owner(packet, Owner::Thread(thread), answers);
+                    self.give_owner(packet, Owner::Thread(thread), tracked_values);
                 }
             }
         }
@@ -308,7 +329,12 @@ impl KeyState {
     /// Gives the keys `event` and `category`. The end of a slice takes the values of its begin, a
     /// counter takes those of its track, and any other event has its own.
     #[inline(always)]
-    fn give_event_names(&mut self, packet: &[u8], event: &TrackEvent, answers: &mut Answers) {
+    fn give_event_names(
+        &mut self,
+        packet: &[u8],
+        event: &TrackEvent,
+        tracked_values: &mut TrackedValues,
+    ) {
         // An end may pick its slice by name or by categories, so begins and ends need both.
         let mut names = EventNames { name: None, categories: None };
         if self.wanted.has(EVENT) || event.bounds_slice() {
@@ -333,21 +359,21 @@ impl KeyState {
         }
         if self.wanted.has(EVENT) {
             let of_track = counter.and_then(|counter| counter.name.as_ref());
-            answers.give(packet, EVENT, of_track.or(self.text_of(&names.name)));
+            tracked_values.give(packet, EVENT, of_track.or(self.text_of(&names.name)));
         }
         if self.wanted.has(CATEGORY) {
             let of_track = counter.and_then(|counter| counter.categories.as_ref());
-            answers.give(packet, CATEGORY, of_track.or(self.text_of(&names.categories)));
+            tracked_values.give(packet, CATEGORY, of_track.or(self.text_of(&names.categories)));
         }
     }
 
     /// Gives an atrace marker its name. An end takes the name of its begin, which is found in file
     /// order unless the survey has a correction for that end.
     #[inline(always)]
-    fn take_marker(&mut self, message: &[u8], marker: &Marker, answers: &mut Answers) {
+    fn take_marker(&mut self, message: &[u8], marker: &Marker, tracked_values: &mut TrackedValues) {
         let Some(edge) = marker.edge(self.state.machine) else {
             if let Some(name) = marker.name {
-                answers.give_bytes(message, ATRACE, name);
+                tracked_values.give_bytes(message, ATRACE, name);
             }
             return;
         };
@@ -361,7 +387,7 @@ impl KeyState {
         } else {
             self.marker_slices.begin(edge, name.clone());
         }
-        answers.give(message, ATRACE, self.text_of(&name));
+        tracked_values.give(message, ATRACE, self.text_of(&name));
     }
 
     /// Looks up the `given` name for the key in `slot`. If the lookup fails and names have been
@@ -391,9 +417,9 @@ impl KeyState {
     }
 
     #[inline(always)]
-    fn give_time(&mut self, message: &[u8], answers: &mut Answers) {
+    fn give_time(&mut self, message: &[u8], tracked_values: &mut TrackedValues) {
         if self.wanted.has(TIME) {
-            answers.give(message, TIME, self.windows.value(self.moment));
+            tracked_values.give(message, TIME, self.windows.value(self.moment));
         }
     }
 
@@ -401,7 +427,12 @@ impl KeyState {
     /// has none, they are those of the writer: the owner of the sequence's default track, or else
     /// the thread in its `thread_descriptor`, or else the process that the packet came from.
     #[inline(always)]
-    fn give_owners_of_track(&mut self, packet: &[u8], uuid: u64, answers: &mut Answers) {
+    fn give_owners_of_track(
+        &mut self,
+        packet: &[u8],
+        uuid: u64,
+        tracked_values: &mut TrackedValues,
+    ) {
         let TraceState { machine, ref tracks, ref sequences, .. } = self.state;
         let of_track = tracks.owner_of(machine, uuid);
         let mut writer = None;
@@ -416,18 +447,18 @@ impl KeyState {
                 && let Some(id) =
                     self.owners.id_on_track(slot, machine, of_track, writer, self.nanos)
             {
-                answers.give_bytes(packet, slot, &id);
+                tracked_values.give_bytes(packet, slot, &id);
             }
         }
     }
 
     #[inline(always)]
-    fn give_owner(&mut self, message: &[u8], owner: Owner, answers: &mut Answers) {
+    fn give_owner(&mut self, message: &[u8], owner: Owner, tracked_values: &mut TrackedValues) {
         for slot in [THREAD, PROCESS] {
             if self.wanted.has(slot)
                 && let Some(id) = self.owners.id(slot, self.state.machine, owner, self.nanos)
             {
-                answers.give_bytes(message, slot, &id);
+                tracked_values.give_bytes(message, slot, &id);
             }
         }
     }
@@ -438,11 +469,11 @@ impl KeyState {
         packet: &[u8],
         slots: Slots,
         placeholder: &str,
-        answers: &mut Answers,
+        tracked_values: &mut TrackedValues,
     ) {
         for slot in [EVENT, CATEGORY, TIME, THREAD, PROCESS] {
             if slots.has(slot) && self.wanted.has(slot) {
-                answers.give_bytes(packet, slot, placeholder.as_bytes());
+                tracked_values.give_bytes(packet, slot, placeholder.as_bytes());
             }
         }
     }
@@ -462,33 +493,36 @@ mod tests {
         let trace = include_bytes!("../../../../fixtures/trace.pb").repeat(MAX_WAITING_STEPS / 5);
         let packets = Vec::from_iter(wire::fields(&trace).map(|field| field.payload));
         let slots = Slots::of(&[EVENT, CATEGORY, THREAD, TIME]);
-        let answers_in = |turn: Turn| {
-            let wanted = Wanted { slots, window_nanos: 1_000_000, ..Wanted::default() };
+        let values_in = |turn: Turn| {
+            let wanted =
+                TrackerRequest { slots, window_nanos: 1_000_000, ..TrackerRequest::default() };
             let tracker = TraceTracker::new(wanted, &mut |_| true);
-            let mut answers = Answers::default();
-            answers.begin(&trace, 0);
+            let mut tracked_values = TrackedValues::default();
+            tracked_values.begin(&trace, 0);
             tracker.resolve(
                 &mut MessagesToScan::new(&packets, &[], wire::Tag(0)),
                 turn,
-                &mut answers,
+                &mut tracked_values,
             );
-            Vec::from_iter(answers.list.iter().map(|answer| (answer.position, answer.hash)))
+            Vec::from_iter(
+                tracked_values.list.iter().map(|tracked| (tracked.position, tracked.hash)),
+            )
         };
         let room = &WaitingRoom::default();
         let first = Turn { number: 0, ended_turns: &AtomicU64::new(0), room };
-        let at_once = answers_in(first);
+        let at_once = values_in(first);
         assert!(at_once.len() > MAX_WAITING_STEPS);
 
         // The second turn comes at some point of the scan.
         std::thread::scope(|scope| {
-            let second = scope.spawn(|| answers_in(Turn { number: 1, ..first }));
-            answers_in(first);
+            let second = scope.spawn(|| values_in(Turn { number: 1, ..first }));
+            values_in(first);
             first.end();
             assert!(second.join().unwrap() == at_once);
         });
 
         // The third never comes, so every step has to wait, and their list fills up.
         room.stop();
-        assert!(answers_in(Turn { number: 2, ..first }) == at_once);
+        assert!(values_in(Turn { number: 2, ..first }) == at_once);
     }
 }

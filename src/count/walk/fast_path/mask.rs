@@ -88,12 +88,12 @@ impl<'a> ShapeMask<'a> {
             record: None,
         };
         // The walk will look up the same tracked keys again, so the resolver is rewound afterwards.
-        let place = keys.resolver.place();
+        let next_index = keys.resolver.next_index();
         let masked = match framing {
             Some(framing) => shape.mask_record(paths, keys, node, framing),
             None => shape.mask_fields(paths, keys, paths.tally[node].parent, 0..bytes.len()),
         };
-        keys.resolver.return_to(place);
+        keys.resolver.return_to(next_index);
         masked?;
         Some(shape)
     }
@@ -129,7 +129,7 @@ impl<'a> ShapeMask<'a> {
             // The outermost field may have tracked keys, which were resolved before its lookup.
             let is_outermost = self.nodes.is_empty();
             if (paths[node].hook != Hook::None && !is_outermost)
-                || paths[node].refers.is_some()
+                || paths[node].external_reference.is_some()
                 || may_be_wrapper(&paths[parent], tag, &self.bytes[payload.clone()])
             {
                 return None;
@@ -258,8 +258,8 @@ impl<'a> ShapeMask<'a> {
 /// Whether a field may be a wrapper, which must get no shape: even if this one fails to inflate,
 /// another with the same tags and lengths may inflate.
 fn may_be_wrapper(parent: &Rule, tag: Tag, payload: &[u8]) -> bool {
-    let Some(unwrapping) = parent.unwrapping() else { return false };
-    parent.depth == 0 && tag == unwrapping.wrapper && unwrapping.begins_in(payload)
+    let Some(compressed_packets) = parent.compressed_packets() else { return false };
+    parent.depth == 0 && tag == compressed_packets.wrapper && compressed_packets.begins_in(payload)
 }
 
 /// Counts `times` fields or records of the shape that `nodes` and `blocks` begin with.

@@ -93,7 +93,7 @@ impl TagCache {
         let cells = paths.tally.cells_of(id);
         let rule = &paths[id];
         // A group has no length to skip by, and a reference to external data must be read.
-        if paths.tally[id].tag.starts_group() || rule.refers.is_some() {
+        if paths.tally[id].tag.starts_group() || rule.external_reference.is_some() {
             return;
         }
         let (payload_cells, header_cells) = match (rule.action, rule.hook) {

@@ -10,7 +10,7 @@ use crate::count::tally::{NodeId, Step, Tally, Unreadable};
 use crate::count::walk::external::SharedLedger;
 use crate::count::walk::resolver::SharedTracker;
 use crate::input::framing::Framer;
-use crate::input::{Ending, FileFacts, Wrapper};
+use crate::input::{FileFacts, InputEnd, Wrapper};
 
 /// A thread waits for the fold when its journal holds this many bytes.
 pub const MAX_JOURNAL_BYTES: usize = 4 << 20;
@@ -30,8 +30,8 @@ pub enum Entry<P: Probe> {
     Refuted(NodeId),
     /// An occurrence of a value that has no row, or may get none. `header` and `payload` are sizes.
     Value { split: NodeId, text: Arc<str>, header: u64, payload: u64 },
-    /// The `rest` of the message at `holder` cannot be read.
-    Damage { holder: NodeId, rest: Unreadable },
+    /// The `rest` of the message at `message_node` cannot be read.
+    Damage { message_node: NodeId, rest: Unreadable },
     /// The payload of a field that carries descriptors.
     Descriptors(&'static EmbeddedSchema, Box<[u8]>),
     /// The first bytes of a message that holds a self-report.
@@ -58,13 +58,13 @@ pub enum Entry<P: Probe> {
     /// `end_tag` bytes follows. `is_text` says that it is a guess whose bytes were all plain text.
     Closed { end: u64, end_tag: u64, is_text: bool },
     /// The input ends at `end`, inside all the open messages.
-    Cut { end: u64, tail: Unreadable },
+    Truncated { end: u64, tail: Unreadable },
     /// The input has nothing to walk. This is its only entry.
     Skipped,
     /// The input cannot be opened, or read as was asked, which ends the run.
     Failed(Error),
     /// The input has ended at `end`, or could not be read. This is its last entry.
-    Ended { end: u64, ending: Result<Ending> },
+    Ended { end: u64, ending: Result<InputEnd> },
     /// The thread is done with this tally and watcher.
     Retired { tally: Box<Tally>, watcher: Box<P::Watcher> },
 }

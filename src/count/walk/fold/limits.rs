@@ -5,7 +5,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::memory::require_room_for_paths;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::base::text::{counted, grouped};
+use crate::base::text::{counted, with_commas};
 use crate::count::plan::{Action, MAX_GUESS_PATHS, MAX_LEVELS, MAX_NODES, MAX_PATHS, Paths, Rule};
 use crate::count::tally::{NodeId, Step, Votes};
 
@@ -74,12 +74,12 @@ impl Limits {
         if is_too_deep(&paths[id]) {
             return Err(refusal(format!(
                 "nests more than {} levels deep",
-                grouped(MAX_LEVELS.into())
+                with_commas(MAX_LEVELS.into())
             )));
         } else if self.certain_paths > MAX_PATHS {
             return Err(refusal(format!(
                 "has more than {} distinct paths",
-                grouped(MAX_PATHS as u64)
+                with_commas(MAX_PATHS as u64)
             )));
         }
         let nodes = paths.tally.node_count();

@@ -2,7 +2,8 @@
 //!
 //! Threads count in tallies of their own, and write down in a journal whatever they cannot decide
 //! alone. The fold replays the journals piece by piece on the tally of the whole run. So it decides
-//! as one thread would have, and each node of a thread gets a place at which its counts are merged.
+//! as one thread would have, and each node of a thread is mapped to the one into which its counts
+//! are merged.
 
 mod descriptors;
 mod journal;
@@ -29,10 +30,11 @@ use crate::count::dialect::ReportReader;
 use crate::count::plan::{Paths, Plan};
 use crate::count::probe::{Occurrence, Probe};
 use crate::count::tally::{
-    Cause, Cut, DamagedPlace, NodeId, OpenMessage, Place, Placement, Step, Tally, Unreadable, Votes,
+    DamageCause, DamageSite, InputPosition, NodeId, NodeMapping, OpenMessage, Step, Tally,
+    Truncation, Unreadable, Votes,
 };
 use crate::input::facts::WhyUnread;
-use crate::input::{Ending, Omissions};
+use crate::input::{InputEnd, Omissions};
 
 pub struct Fold<'p, P> {
     paths: Paths<'p>,
@@ -59,7 +61,7 @@ pub struct Fold<'p, P> {
     open: Vec<OpenMessage>,
     /// Where the current input was truncated. It is held until `Entry::Ended`, which may add the
     /// decoder's error as the cause.
-    cut: Option<Cut>,
+    truncation: Option<Truncation>,
 }
 
 /// What the fold has decided about a node of a thread.
@@ -88,7 +90,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             ledger: None,
             report_reader: None,
             open: Vec::new(),
-            cut: None,
+            truncation: None,
         }
     }
 
@@ -133,41 +135,41 @@ impl<'p, P: Probe> Fold<'p, P> {
         }
     }
 
-    /// Applies the next entry. `placement` is that of the tally whose journal it is from.
-    fn apply(&mut self, placement: &mut Placement, entry: Entry<P>) -> Result<()> {
+    /// Applies the next entry. `mapping` is that of the tally whose journal it is from.
+    fn apply(&mut self, mapping: &mut NodeMapping, entry: Entry<P>) -> Result<()> {
         let findings = &mut self.paths.tally.findings;
         match entry {
             Entry::Path { parent, step } => {
-                let target = match placement.of(parent) {
+                let target = match mapping.of(parent) {
                     Some(placed_parent) => self.child(placed_parent, step)?,
                     None => None,
                 };
-                placement.push(parent, target);
+                mapping.push(parent, target);
             }
             Entry::Refuted(guess) => {
-                if let Some(guess) = placement.of(guess) {
+                if let Some(guess) = mapping.of(guess) {
                     self.limits.refute(&mut self.paths, guess);
                 }
             }
             Entry::Value { split, text, header, payload } => {
-                if let Some(split) = placement.of(split) {
+                if let Some(split) = mapping.of(split) {
                     self.values.count(split, text, header, payload);
                 }
             }
-            Entry::Damage { holder, rest } => {
-                self.list_damage(placement.nearest_counted(holder), &rest)
+            Entry::Damage { message_node, rest } => {
+                self.list_damage(mapping.nearest_counted(message_node), &rest)
             }
             Entry::Descriptors(schema, carrier) => self.descriptors.add(schema, &carrier, findings),
-            Entry::SelfReport(holder) => {
+            Entry::SelfReport(payload) => {
                 if let Some(reader) = &mut self.report_reader {
-                    reader.take(&holder);
+                    reader.take(&payload);
                 }
             }
-            Entry::Watched(seen) => self.probe.add(&self.paths, placement, seen),
+            Entry::Watched(seen) => self.probe.add(&self.paths, mapping, seen),
             Entry::Began { part, framer, facts, wrappers, tracker, ledger } => {
                 self.ledger = ledger;
                 findings.add_input(*facts, &wrappers);
-                self.part = placement.nearest_counted(part);
+                self.part = mapping.nearest_counted(part);
                 self.report_reader =
                     self.paths[self.part].self_report().map(|report| (report.reader)());
                 self.growth = 0;
@@ -175,7 +177,7 @@ impl<'p, P: Probe> Fold<'p, P> {
                 self.probe.begin_input(framer, &wrappers);
             }
             Entry::Opened { node, offset, header } => {
-                let node = placement.of(node);
+                let node = mapping.of(node);
                 if let Some(node) = node {
                     self.probe.open(&self.paths, node);
                 }
@@ -198,10 +200,10 @@ impl<'p, P: Probe> Fold<'p, P> {
                 }
             }
             Entry::Closed { end, end_tag, is_text } => self.close(end, end_tag, is_text),
-            Entry::Cut { end, tail } => self.cut(end, tail),
+            Entry::Truncated { end, tail } => self.note_truncation(end, tail),
             Entry::Ended { end, ending } => self.end_input(end, ending?),
             Entry::Retired { tally, watcher } => {
-                self.paths.tally.merge(*tally, std::mem::take(placement));
+                self.paths.tally.merge(*tally, std::mem::take(mapping));
                 self.probe.retire(*watcher);
             }
         }
@@ -231,15 +233,15 @@ impl<'p, P: Probe> Fold<'p, P> {
         self.limits.add(&mut self.paths, parent, step)
     }
 
-    fn list_damage(&mut self, holder: NodeId, rest: &Unreadable) {
-        let place = Place { input: self.current_input(), offset: rest.offset };
+    fn list_damage(&mut self, message_node: NodeId, rest: &Unreadable) {
+        let position = InputPosition { input: self.current_input(), offset: rest.offset };
         let reason = rest.cause.explain();
-        let damage = DamagedPlace { place, line: None, holder, bytes: rest.bytes, reason };
+        let damage = DamageSite { position, line: None, message_node, bytes: rest.bytes, reason };
         self.paths.tally.findings.list_damage(damage);
     }
 
     /// Takes the innermost open message off the stack, and shows it to the probe.
-    fn pop(&mut self, end: u64, end_tag: u64, is_cut: bool) -> Option<OpenMessage> {
+    fn pop(&mut self, end: u64, end_tag: u64, is_truncated: bool) -> Option<OpenMessage> {
         let mut message = self.open.pop()?;
         // So far `payload` is only the growth, by which the parent message grows too.
         if let Some(parent) = self.open.last_mut() {
@@ -250,7 +252,7 @@ impl<'p, P: Probe> Fold<'p, P> {
         if let OpenMessage { node: Some(node), offset, header, prefix, payload, .. } = message {
             let occurrence =
                 Occurrence { node, offset, header, prefix, payload, external: 0, position: 0 };
-            self.probe.close(&self.paths, &occurrence, is_cut);
+            self.probe.close(&self.paths, &occurrence, is_truncated);
         }
         Some(message)
     }
@@ -267,10 +269,10 @@ impl<'p, P: Probe> Fold<'p, P> {
         }
     }
 
-    fn cut(&mut self, end: u64, tail: Unreadable) {
+    fn note_truncation(&mut self, end: u64, tail: Unreadable) {
         let mut messages: Vec<_> = std::iter::from_fn(|| self.pop(end, 0, true)).collect();
         messages.reverse();
-        self.cut = Some(Cut {
+        self.truncation = Some(Truncation {
             input: self.current_input(),
             part: self.part,
             messages,
@@ -301,17 +303,17 @@ impl<'p, P: Probe> Fold<'p, P> {
         findings.inputs[input].damaged_text_bytes = omissions.damaged_bytes;
         findings.damage_count += omissions.damage_count;
         for damage in omissions.damage {
-            findings.list_damage(DamagedPlace {
-                place: Place { input, offset: damage.offset },
+            findings.list_damage(DamageSite {
+                position: InputPosition { input, offset: damage.offset },
                 line: Some(damage.line),
-                holder: self.part,
+                message_node: self.part,
                 bytes: 0,
                 reason: damage.reason,
             });
         }
     }
 
-    fn end_input(&mut self, end: u64, ending: Ending) {
+    fn end_input(&mut self, end: u64, ending: InputEnd) {
         let findings = &mut self.paths.tally.findings;
         let Some(facts) = findings.inputs.last_mut() else { return };
         facts.input_bytes = ending.stored_bytes;
@@ -336,13 +338,15 @@ impl<'p, P: Probe> Fold<'p, P> {
         }
         self.add_omissions(*ending.omissions);
         let findings = &mut self.paths.tally.findings;
-        match (self.cut.take(), ending.decoding_fault.map(|fault| fault.text)) {
-            (Some(cut), decoding_fault) => findings.cuts.push(Cut { decoding_fault, ..cut }),
+        match (self.truncation.take(), ending.decoding_fault.map(|fault| fault.text)) {
+            (Some(truncation), decoding_fault) => {
+                findings.truncations.push(Truncation { decoding_fault, ..truncation })
+            }
             (None, Some(fault)) => {
                 findings.damage_count += 1;
                 self.list_damage(
                     self.part,
-                    &Unreadable { offset: end, bytes: 0, cause: Cause::Other(fault) },
+                    &Unreadable { offset: end, bytes: 0, cause: DamageCause::Other(fault) },
                 );
             }
             (None, None) => {}

@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::locking::{into_inner, lock};
 use crate::base::waiting::WaitingRoom;
 use crate::count::probe::Probe;
-use crate::count::tally::{Placement, Tally};
+use crate::count::tally::{NodeMapping, Tally};
 use crate::count::walk::shortcuts::Shortcuts;
 
 /// Threads run ahead of the fold until the early journals hold this much.
@@ -20,7 +20,7 @@ fn held_bytes<P: Probe>(journal: &Journal<P>) -> usize {
     journal.bytes + 256
 }
 
-/// Identifies a thread's tally. It is an index into `QueueState::placements`.
+/// Identifies a thread's tally. It is an index into `QueueState::mappings`.
 #[derive(Clone, Copy, PartialEq)]
 pub struct TallyId(usize);
 
@@ -35,7 +35,7 @@ pub struct FoldQueue<'p, P: Probe> {
 struct QueueState<'p, P: Probe> {
     fold: Fold<'p, P>,
     /// For each thread's tally, by its id: where its nodes count in the merged tally.
-    placements: Vec<Placement>,
+    mappings: Vec<NodeMapping>,
     /// The piece that the fold needs next.
     next: PieceId,
     /// The journals of later pieces, each with the tally that it is about.
@@ -48,7 +48,7 @@ impl<P: Probe> QueueState<'_, P> {
     fn apply(&mut self, tally: TallyId, entries: Vec<Entry<P>>) {
         for entry in entries {
             if self.failure.is_none() {
-                self.failure = self.fold.apply(&mut self.placements[tally.0], entry).err();
+                self.failure = self.fold.apply(&mut self.mappings[tally.0], entry).err();
             }
         }
     }
@@ -77,7 +77,7 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
     pub fn new(fold: Fold<'p, P>) -> Self {
         let state = QueueState {
             fold,
-            placements: Vec::new(),
+            mappings: Vec::new(),
             next: PieceId::default(),
             early: BTreeMap::new(),
             early_bytes: 0,
@@ -105,8 +105,8 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
     /// Adds the tally of a thread, and returns its id and a new watcher for that thread.
     pub fn register(&self) -> (TallyId, P::Watcher) {
         let mut state = self.lock();
-        state.placements.push(Placement::default());
-        (TallyId(state.placements.len() - 1), state.fold.watcher())
+        state.mappings.push(NodeMapping::default());
+        (TallyId(state.mappings.len() - 1), state.fold.watcher())
     }
 
     /// Submits the journal of a finished piece, without waiting for earlier pieces. Then calls
@@ -116,7 +116,7 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         tally: TallyId,
         piece: PieceId,
         journal: Journal<P>,
-        learn: impl FnOnce(&Fold<'p, P>, &Placement),
+        learn: impl FnOnce(&Fold<'p, P>, &NodeMapping),
     ) {
         let mut state = self.lock();
         if piece == state.next {
@@ -143,7 +143,7 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         tally: TallyId,
         piece: PieceId,
         journal: Journal<P>,
-        learn: impl FnOnce(&Fold<'p, P>, &Placement),
+        learn: impl FnOnce(&Fold<'p, P>, &NodeMapping),
     ) {
         self.room.wait_until(|| self.has_come_to(piece));
         if !self.room.has_stopped() {
@@ -158,11 +158,11 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         &self,
         state: &QueueState<'p, P>,
         tally: TallyId,
-        learn: impl FnOnce(&Fold<'p, P>, &Placement),
+        learn: impl FnOnce(&Fold<'p, P>, &NodeMapping),
     ) {
         match state.failure {
             Some(_) => self.room.stop(),
-            None => learn(&state.fold, &state.placements[tally.0]),
+            None => learn(&state.fold, &state.mappings[tally.0]),
         }
     }
 

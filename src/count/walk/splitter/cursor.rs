@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::base::text::PlainSoFar;
 use crate::count::probe::ByteRole;
 use crate::input::framing::Framer;
-use crate::input::{Chunk, Ending, Source};
+use crate::input::{Chunk, InputEnd, Source};
 
 /// Whole fields of the innermost open message, or whole records, in memory.
 pub struct Batch<'a> {
@@ -86,7 +86,7 @@ impl<'a> Cursor<'a> {
         self.source.unmap_long_window();
     }
 
-    pub fn finish(&mut self) -> Result<Ending> {
+    pub fn finish(&mut self) -> Result<InputEnd> {
         self.source.stored().finish()
     }
 

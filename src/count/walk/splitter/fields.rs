@@ -8,7 +8,7 @@ use super::{Batch, ByteObserver, Piece, Queued, Splitter};
 use crate::base::prefetch;
 use crate::base::wire::{self, Fault, Header, OpenGroups};
 use crate::count::probe::ByteRole;
-use crate::count::tally::{Cause, Unreadable};
+use crate::count::tally::{DamageCause, Unreadable};
 use crate::input::Chunk;
 use crate::input::framing::TO_THE_END;
 
@@ -83,16 +83,18 @@ impl<'a, R> Splitter<'a, R> {
         let cause = if offset == limit && !tag.starts_group() {
             return Some(self.close(0, observer));
         } else if offset == limit {
-            Cause::OpenGroup(tag)
+            DamageCause::OpenGroup(tag)
         } else if !is_wanted {
             // Nothing in a refuted guess counts, so this cause is never shown.
-            Cause::CutElsewhere
+            DamageCause::TruncatedElsewhere
         } else if let Some(batch) = self.batch_of_fields() {
             return Some(Piece::Batch(batch));
         } else {
             match self.header() {
                 // A root message without a length ends where the input does.
-                Err(Cause::CutBetweenFields) if limit == TO_THE_END && self.open.len() == 1 => {
+                Err(DamageCause::TruncatedBetweenFields)
+                    if limit == TO_THE_END && self.open.len() == 1 =>
+                {
                     return Some(self.close(0, observer));
                 }
                 Ok(header) if header.tag.ends_group(tag) => {
@@ -100,7 +102,7 @@ impl<'a, R> Splitter<'a, R> {
                     return None;
                 }
                 Ok(header) if header.tag.wire_type() == wire::END_GROUP => {
-                    Cause::Wire(Fault::StrayEndGroup(header.tag.number()))
+                    DamageCause::Wire(Fault::StrayEndGroup(header.tag.number()))
                 }
                 Ok(header) => return Some(Piece::Large(header)),
                 Err(cause) => cause,
@@ -147,19 +149,27 @@ impl<'a, R> Splitter<'a, R> {
     }
 
     /// Reads the next header without moving past it. Its field must fit in the open message.
-    fn header(&mut self) -> Result<Header, Cause> {
+    fn header(&mut self) -> Result<Header, DamageCause> {
         let limit = self.limit();
         let room = limit - self.position();
         let wanted = room.min(wire::MAX_HEADER_BYTES as u64);
         let window = self.cursor.peek(wanted);
         match wire::header(window) {
-            Err(Fault::Short) if window.is_empty() && wanted > 0 => Err(Cause::CutBetweenFields),
-            Err(Fault::Short) if (window.len() as u64) < wanted => Err(Cause::CutElsewhere),
-            Err(fault) => Err(Cause::Wire(fault)),
+            Err(Fault::Short) if window.is_empty() && wanted > 0 => {
+                Err(DamageCause::TruncatedBetweenFields)
+            }
+            Err(Fault::Short) if (window.len() as u64) < wanted => {
+                Err(DamageCause::TruncatedElsewhere)
+            }
+            Err(fault) => Err(DamageCause::Wire(fault)),
             Ok(header) => {
                 let left = room - header.bytes as u64;
                 if header.payload > left && limit != TO_THE_END {
-                    return Err(Cause::Overrun { tag: header.tag, declared: header.payload, left });
+                    return Err(DamageCause::Overrun {
+                        tag: header.tag,
+                        declared: header.payload,
+                        left,
+                    });
                 }
                 Ok(header)
             }
@@ -188,8 +198,8 @@ impl<'a, R> Splitter<'a, R> {
     }
 
     /// Moves past the large field that has `header`. Returns the sizes of its header (with a
-    /// group's end tag) and payload. If it is damaged or cut, queues pieces for that and returns
-    /// `None`.
+    /// group's end tag) and payload. If it is damaged or truncated, queues pieces for that and
+    /// returns `None`.
     pub fn skip(&mut self, header: Header, observer: &mut ByteObserver) -> Option<(u64, u64)> {
         let offset = self.position();
         let tag = header.tag;
@@ -209,7 +219,7 @@ impl<'a, R> Splitter<'a, R> {
         }
         let arrived = self.cursor.pass(declared, observer);
         if arrived < declared {
-            let cause = Cause::CutField { tag, declared, arrived };
+            let cause = DamageCause::TruncatedField { tag, declared, arrived };
             self.end_early(Unreadable { offset, bytes: header_bytes + arrived, cause });
             return None;
         }
@@ -217,19 +227,24 @@ impl<'a, R> Splitter<'a, R> {
     }
 
     /// Moves past the rest of a group that is not entered, and returns the length of its end tag.
-    fn pass_group(&mut self, start: Header, observer: &mut ByteObserver) -> Result<u64, Cause> {
+    fn pass_group(
+        &mut self,
+        start: Header,
+        observer: &mut ByteObserver,
+    ) -> Result<u64, DamageCause> {
         let mut open = OpenGroups::new(start.tag);
         loop {
-            // The group is one field, so a cut or an overrun within it is a fault of that field.
+            // The group is one field, so a truncation or an overrun within it is a fault of that
+            // field.
             let header = self.header().map_err(|cause| match cause {
-                Cause::CutBetweenFields => Cause::CutElsewhere,
-                Cause::Overrun { .. } => Cause::Wire(Fault::Short),
+                DamageCause::TruncatedBetweenFields => DamageCause::TruncatedElsewhere,
+                DamageCause::Overrun { .. } => DamageCause::Wire(Fault::Short),
                 other => other,
             })?;
-            let is_closed = open.closed_by(header.tag).map_err(Cause::Wire)?;
+            let is_closed = open.closed_by(header.tag).map_err(DamageCause::Wire)?;
             let bytes = header.payload.saturating_add(header.bytes as u64);
             if self.cursor.pass(bytes, observer) < bytes {
-                return Err(Cause::CutElsewhere);
+                return Err(DamageCause::TruncatedElsewhere);
             } else if is_closed {
                 return Ok(bytes);
             }

@@ -16,9 +16,9 @@ pub use self::cursor::{Batch, ByteObserver};
 use crate::base::error::Result;
 use crate::base::wire::{Header, Tag};
 use crate::count::probe::ByteRole;
-use crate::count::tally::{Cause, Extra, Unreadable};
+use crate::count::tally::{DamageCause, Extra, Unreadable};
 use crate::input::framing::{Framer, Record, TO_THE_END, TypeHint};
-use crate::input::{Ending, Source};
+use crate::input::{InputEnd, Source};
 
 /// The most that a batch holds, compressed data aside. It fits a core's cache.
 pub const MAX_BATCH_BYTES: usize = 256 << 10;
@@ -40,9 +40,9 @@ pub enum Piece<'a> {
     /// `end_tag` bytes follows. `is_text` says that it is a guess whose bytes were all plain text.
     Closed { end: u64, end_tag: u64, is_text: bool },
     /// The input ends at `end`, inside all the open messages. `tail` is what was cut in two.
-    Cut { end: u64, tail: Unreadable },
+    Truncated { end: u64, tail: Unreadable },
     /// The last piece. `end` is the size of the input after decompression.
-    Ended { end: u64, ending: Result<Ending> },
+    Ended { end: u64, ending: Result<InputEnd> },
 }
 
 /// A message that is too large for a batch.
@@ -187,7 +187,7 @@ impl<'a, R> Splitter<'a, R> {
     }
 
     /// Skips to the end of the innermost open message, and queues all from `offset` on as damage.
-    fn give_up(&mut self, offset: u64, cause: Cause, observer: &mut ByteObserver) {
+    fn give_up(&mut self, offset: u64, cause: DamageCause, observer: &mut ByteObserver) {
         let limit = self.limit();
         self.cursor.pass(limit - self.position(), observer);
         let rest = Unreadable { offset, bytes: self.position() - offset, cause };
@@ -203,7 +203,7 @@ impl<'a, R> Splitter<'a, R> {
 
     /// Queues the last pieces of an input that has ended inside a message or a record.
     fn end_early(&mut self, tail: Unreadable) {
-        self.enqueue(Piece::Cut { end: self.position(), tail });
+        self.enqueue(Piece::Truncated { end: self.position(), tail });
         if let Some((record, offset)) = self.record.take() {
             let bytes = record.prefix as u64;
             self.enqueue(Piece::Extra { extra: Extra::Framing, offset, bytes });

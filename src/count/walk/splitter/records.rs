@@ -6,14 +6,14 @@ use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::prefetch;
 use crate::base::wire::{Header, Tag};
 use crate::count::probe::ByteRole;
-use crate::count::tally::{Cause, Extra, Unreadable};
+use crate::count::tally::{DamageCause, Extra, Unreadable};
 use crate::input::Framing;
 use crate::input::framing::{
     Body, Framer, MAX_LINE_BYTES, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END, TypeHint,
 };
 
-fn cut_in(what: &str) -> Cause {
-    Cause::Other(format!("the input ends inside {what}; it was probably cut short"))
+fn truncated_in(what: &str) -> DamageCause {
+    DamageCause::Other(format!("the input ends inside {what}; it was probably cut short"))
 }
 
 impl<'a, R> Splitter<'a, R> {
@@ -52,12 +52,12 @@ impl<'a, R> Splitter<'a, R> {
                 }
                 Ok(record) => return self.large_record(record, observer),
                 Err(PrefixFault::Short) => {
-                    self.give_up(offset, cut_in("a record's prefix"), observer)
+                    self.give_up(offset, truncated_in("a record's prefix"), observer)
                 }
                 Err(PrefixFault::Invalid(fault)) => {
                     let cause =
                         format!("{fault}; the data is corrupt here, or the framing is wrong");
-                    self.give_up(offset, Cause::Other(cause), observer);
+                    self.give_up(offset, DamageCause::Other(cause), observer);
                 }
             }
         }
@@ -81,7 +81,7 @@ impl<'a, R> Splitter<'a, R> {
                 "a line is longer than {} MiB; save it as a file of its own",
                 MAX_LINE_BYTES >> 20
             );
-            self.give_up(offset, Cause::Other(cause), observer);
+            self.give_up(offset, DamageCause::Other(cause), observer);
             return Extent::default();
         };
         Extent { bytes: line.bytes() as usize, count: 1 }
@@ -122,7 +122,7 @@ impl<'a, R> Splitter<'a, R> {
         }
         let bytes = self.cursor.pass(record.length, observer);
         if bytes < record.length {
-            self.end_early(Unreadable { offset: start, bytes, cause: cut_in("a record") });
+            self.end_early(Unreadable { offset: start, bytes, cause: truncated_in("a record") });
         } else if record.body == Body::Framing {
             self.record = None;
             self.enqueue(Piece::Extra { extra: Extra::Framing, offset, bytes: record.bytes() });
@@ -144,7 +144,7 @@ impl<'a, R> Splitter<'a, R> {
         }
         if suffix < wanted {
             let offset = self.position();
-            let cause = cut_in("a record's checksum");
+            let cause = truncated_in("a record's checksum");
             self.end_early(Unreadable { offset, bytes: 0, cause });
         }
     }

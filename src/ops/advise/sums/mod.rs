@@ -15,7 +15,7 @@ pub use self::savings::{OneValue, Variety};
 use self::watcher::{FieldWatcher, SeenValue, SeenValues};
 use crate::count::plan::Paths;
 use crate::count::probe::{Occurrence, Probe};
-use crate::count::tally::{NodeId, Placement};
+use crate::count::tally::{NodeId, NodeMapping};
 use crate::input::framing::Framer;
 use crate::input::{Framing, Wrapper};
 use crate::schema::{Field, MessageId, Role};
@@ -106,7 +106,7 @@ fn free_numbers(
     let definition = &paths.plan.definitions[message];
     let is_free = |&number: &u32| {
         definition.field(number).is_none()
-            && !definition.withheld.iter().any(|range| range.contains(&(number as i32)))
+            && !definition.reserved_ranges.iter().any(|range| range.contains(&(number as i32)))
             && !unknown_fields.contains(&FieldKey { message, number })
     };
     (1..=LAST_SHORT_NUMBER).filter(is_free).collect()
@@ -125,12 +125,12 @@ impl Probe for Collector {
         }
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, seen: SeenValues) {
+    fn add(&mut self, paths: &Paths, mapping: &NodeMapping, seen: SeenValues) {
         for value in seen.values {
             match value {
                 SeenValue::NextMessage => self.messages += 1,
                 SeenValue::Text { node, hash, length } => {
-                    if let Some(node) = placement.of(node)
+                    if let Some(node) = mapping.of(node)
                         && let Some(field) = self.own_watcher.field_index(paths, node)
                     {
                         self.duplicates.add(field, self.messages, hash, length);

@@ -54,9 +54,9 @@ pub fn bytes_of_other_sources(trace: &Trace) -> u64 {
 }
 
 /// Whether this value of the key is a list of categories just as the trace spells it. A placeholder
-/// such as `(other)` is not, and nor is a value that was cut or escaped.
+/// such as `(other)` is not, and nor is a value that was shortened or escaped.
 fn is_verbatim(group: &str) -> bool {
-    !group.starts_with('(') && !path::is_cut(group) && !group.contains('\\')
+    !group.starts_with('(') && !path::is_shortened(group) && !group.contains('\\')
 }
 
 /// The categories in a `group`, such as `ipc,toplevel`, that any of the `filters` may turn on.

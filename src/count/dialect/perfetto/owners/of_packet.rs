@@ -3,7 +3,7 @@
 
 use super::super::fields::{id_in, last_integer, payloads};
 use super::super::packet::Packet;
-use super::super::slices::{Edge, OpenSlices, SliceLabel, SliceValue, TrackKind, track_id};
+use super::super::slices::{OpenSlices, SliceEdge, SliceLabel, SliceValue, TrackKind, track_id};
 use super::super::tracks::{Owner, Thread};
 use crate::base::wire::{self, LENGTH, Tag};
 
@@ -43,17 +43,17 @@ const OWNED_WHOLE: [(Tag, IdFields); 3] = [
 
 /// The kinds of packet that hold a list of entries, such as log lines, each with its own owner. The
 /// `u32` is the field number of that list.
-const OWNED_IN_PARTS: [(Tag, u32, IdFields); 3] = [
+const OWNED_BY_ENTRY: [(Tag, u32, IdFields); 3] = [
     (ANDROID_LOG, 1, IdFields { pid: 2, tid: Some(3) }),
     (PROCESS_STATS, 1, IdFields { pid: 1, tid: None }),
     (HEAP_PROFILE, 5, IdFields { pid: 1, tid: None }),
 ];
 
-/// The entries of `packet` with their owners, or `None` if its kind is not in `OWNED_IN_PARTS`.
-pub fn owned_parts<'a>(
+/// The entries of `packet` with their owners, or `None` if its kind is not in `OWNED_BY_ENTRY`.
+pub fn entries_with_owners<'a>(
     packet: &Packet<'a>,
 ) -> Option<impl Iterator<Item = (&'a [u8], Owner)> + use<'a>> {
-    let &(kind, list, ids) = OWNED_IN_PARTS.iter().find(|(kind, ..)| packet.has(*kind))?;
+    let &(kind, list, ids) = OWNED_BY_ENTRY.iter().find(|(kind, ..)| packet.has(*kind))?;
     let parts = payloads(packet.message(kind)?, list);
     Some(parts.filter_map(move |part| Some((part, ids.read(part)?))))
 }
@@ -91,7 +91,7 @@ fn process_of_frame(machine: u32, event: &[u8], frames: &mut Frames) -> Option<u
     let inner = wire::fields(event).last()?;
     let cookie = last_integer(inner.payload, COOKIE).unwrap_or(0);
     let track = track_id(machine, TrackKind::Frame, cookie);
-    let edge = |is_end| Edge { is_end, track, label: SliceLabel::default() };
+    let edge = |is_end| SliceEdge { is_end, track, label: SliceLabel::default() };
     let pid = match inner.tag.number() {
         EXPECTED_DISPLAY_START | ACTUAL_DISPLAY_START => id_in(inner.payload, DISPLAY_PID),
         EXPECTED_SURFACE_START | ACTUAL_SURFACE_START => id_in(inner.payload, SURFACE_PID),

@@ -66,7 +66,7 @@ impl Tasks {
         let pid = id as u32;
         let mut name = None;
         if !fact.name.is_empty() {
-            name = Some(text::lossless(&fact.name).into_owned());
+            name = Some(text::escape_invalid_utf8(&fact.name).into_owned());
         }
         match kind {
             FactKind::KernelName => {

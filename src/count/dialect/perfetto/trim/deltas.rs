@@ -1,5 +1,5 @@
-//! Keeping times and counters right where they are written as deltas. The deltas of what goes are
-//! added to the next one that stays.
+//! Keeping times and counters right where they are written as deltas. The deltas of what is dropped
+//! are added to the next one that stays.
 
 use ahash::{AHashMap, AHashSet};
 
@@ -8,7 +8,7 @@ use super::super::fields::*;
 use super::super::packet::Packet;
 use super::super::state::TraceState;
 use super::super::tracks::TrackDescriptor;
-use super::cutter::EditedPacket;
+use super::decider::EditedPacket;
 use super::edits::{Edits, FieldWithOffsets};
 use crate::base::wire::{FIXED64, Tag, VARINT};
 
@@ -41,12 +41,12 @@ struct DroppedSums(AHashMap<Series, u64>);
 
 impl DroppedSums {
     /// If `delta` is dropped, adds it to the sum of its series. If it stays, rewrites it to include
-    /// that sum, and resets the sum. `goes` says whether the message around it is dropped.
+    /// that sum, and resets the sum. `is_dropped` says whether the message around it is dropped.
     fn save_or_pass_on(
         &mut self,
         series: Series,
         delta: FieldWithOffsets,
-        goes: bool,
+        is_dropped: bool,
         edits: &mut Edits,
     ) {
         let dropped = self.0.remove(&series);
@@ -56,7 +56,7 @@ impl DroppedSums {
             }
             _ => delta.varint().wrapping_add(dropped.unwrap_or(0)),
         };
-        if goes || edits.is_cut(delta) {
+        if is_dropped || edits.is_dropped(delta) {
             if sum != 0 && self.0.len() < MAX_ENTRIES {
                 self.0.insert(series, sum);
             }
@@ -122,8 +122,9 @@ pub struct Deltas {
 }
 
 impl Deltas {
-    /// Saves the deltas that go from `packet`, and adds what was saved to those that stay. All the
-    /// packet's cuts must have been made, and `TraceState::enter` must have been called for it.
+    /// Saves the deltas that are dropped from `packet`, and adds what was saved to those that stay.
+    /// All that is dropped from the packet must have been decided, and `TraceState::enter` must
+    /// have been called for it.
     pub fn pass_on(&mut self, packet: &mut EditedPacket, state: &TraceState) {
         let EditedPacket { whole, ref view, ref mut edits, event, .. } = *packet;
         let mut describes_thread = view.has(THREAD_DESCRIPTOR);
@@ -148,19 +149,19 @@ impl Deltas {
             sequence.sums.save_or_pass_on(
                 Series::Clock(clock),
                 timestamp,
-                edits.is_cut(whole),
+                edits.is_dropped(whole),
                 edits,
             );
         }
         let Some(event) = event else { return };
-        let goes = edits.is_cut(event);
+        let is_dropped = edits.is_dropped(event);
         for delta in event.fields().filter(|field| LEGACY_DELTAS.contains(&field.tag)) {
-            sequence.sums.save_or_pass_on(Series::Legacy(delta.tag), delta, goes, edits);
+            sequence.sums.save_or_pass_on(Series::Legacy(delta.tag), delta, is_dropped, edits);
         }
         for (uuid, value) in sequence.counters(event) {
             if self.incremental_tracks.contains(&(view.machine, uuid)) {
                 let series = Series::Counter { uuid, wire_type: value.tag.wire_type() };
-                sequence.sums.save_or_pass_on(series, value, goes, edits);
+                sequence.sums.save_or_pass_on(series, value, is_dropped, edits);
             }
         }
     }

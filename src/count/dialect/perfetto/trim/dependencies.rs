@@ -88,8 +88,8 @@ impl FtraceKinds {
         Self { dropped: vec![false; KINDS], kept: vec![false; KINDS] }
     }
 
-    pub fn note(&mut self, kind: u32, goes: bool) {
-        let list = if goes { &mut self.dropped } else { &mut self.kept };
+    pub fn note(&mut self, kind: u32, is_dropped: bool) {
+        let list = if is_dropped { &mut self.dropped } else { &mut self.kept };
         if let Some(is_seen) = list.get_mut(kind as usize) {
             *is_seen = true;
         }

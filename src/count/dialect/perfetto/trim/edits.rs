@@ -1,4 +1,4 @@
-//! Cutting and replacing fields at any depth of one packet.
+//! Dropping and replacing fields at any depth of one packet.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -47,7 +47,7 @@ impl<'a> FieldWithOffsets<'a> {
 }
 
 /// The bytes that take the place of each edited field, by the offset of its tag in the packet. They
-/// are empty for a field that is cut.
+/// are empty for a field that is dropped.
 pub struct Edits(BTreeMap<usize, Vec<u8>>);
 
 /// A message that is being copied, and where its header lies in the output.
@@ -57,8 +57,8 @@ struct OpenMessage<'a> {
 }
 
 impl Edits {
-    /// Edits that cut the fields whose tags are at the offsets `starts`.
-    pub fn cutting(starts: &[usize]) -> Self {
+    /// Edits that drop the fields whose tags are at the offsets `starts`.
+    pub fn dropping(starts: &[usize]) -> Self {
         let mut edits = BTreeMap::new();
         for &start in starts {
             edits.insert(start, Vec::new());
@@ -66,7 +66,7 @@ impl Edits {
         Self(edits)
     }
 
-    pub fn is_cut(&self, field: FieldWithOffsets) -> bool {
+    pub fn is_dropped(&self, field: FieldWithOffsets) -> bool {
         self.0.get(&field.start).is_some_and(Vec::is_empty)
     }
 
@@ -75,7 +75,7 @@ impl Edits {
         self.0.range(field.start..field.end).next().is_some()
     }
 
-    pub fn cut(&mut self, field: FieldWithOffsets) {
+    pub fn drop_field(&mut self, field: FieldWithOffsets) {
         self.0.insert(field.start, Vec::new());
     }
 

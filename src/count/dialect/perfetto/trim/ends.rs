@@ -1,4 +1,4 @@
-//! Making the end of each slice go or stay as its begin does.
+//! Dropping the end of each slice if, and only if, its begin is dropped.
 //!
 //! Usually the user's patterns match both the begin and the end of a slice, or neither. If they
 //! match only one of the two, the end is an exception: it is dropped if unmatched, and kept if
@@ -8,24 +8,24 @@
 use std::sync::Arc;
 
 use super::super::pairing::Pairing;
-use super::super::slices::{Edge, SliceValue};
+use super::super::slices::{SliceEdge, SliceValue};
 
-/// The value of a slice is whether it goes.
+/// The value of a slice is whether it is dropped.
 impl SliceValue for bool {
     fn loses_its_end_with(&self, outer_goes: &bool) -> bool {
         *outer_goes && !*self
     }
 }
 
-/// How one pass over the trace decides which begins and ends of slices go.
-pub trait Ends {
-    /// Whether the begin or the end at `edge` goes. A begin goes if it `is_matched`, and so does an
-    /// end that closes no slice.
-    fn goes(&mut self, edge: Edge, nanos: i64, is_matched: bool) -> bool;
+/// How one pass over the trace decides which begins and ends of slices are dropped.
+pub trait SliceEdgeDecider {
+    /// Whether the begin or the end at `edge` is dropped. A begin is dropped if it `is_matched`,
+    /// and so is an end that closes no slice.
+    fn should_drop(&mut self, edge: SliceEdge, nanos: i64, is_matched: bool) -> bool;
 }
 
-/// Decides for the survey. It assumes that an end goes if it is matched, and notes the exceptions
-/// as the pairing finds them.
+/// Decides for the survey. It assumes that an end is dropped if it is matched, and notes the
+/// exceptions as the pairing finds them.
 pub struct EndFinder {
     pub pairing: Pairing<bool>,
     /// A bit for each end, in the order of the file, which is set if that end is an exception.
@@ -58,8 +58,8 @@ impl EndFinder {
     }
 }
 
-impl Ends for EndFinder {
-    fn goes(&mut self, edge: Edge, nanos: i64, is_matched: bool) -> bool {
+impl SliceEdgeDecider for EndFinder {
+    fn should_drop(&mut self, edge: SliceEdge, nanos: i64, is_matched: bool) -> bool {
         self.pairing.add(edge, nanos, is_matched);
         self.note_exceptions();
         is_matched
@@ -73,8 +73,8 @@ pub struct KnownEnds {
     next_end_number: usize,
 }
 
-impl Ends for KnownEnds {
-    fn goes(&mut self, edge: Edge, _: i64, is_matched: bool) -> bool {
+impl SliceEdgeDecider for KnownEnds {
+    fn should_drop(&mut self, edge: SliceEdge, _: i64, is_matched: bool) -> bool {
         if !edge.is_end {
             return is_matched;
         }

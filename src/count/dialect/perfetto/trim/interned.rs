@@ -3,14 +3,14 @@
 //! An entry, such as the name of an event, is written once with an id, by which later packets of
 //! its sequence refer to it. The id is in force until the sequence clears its state. The survey
 //! numbers the entries in the order of the trace, and notes what uses each. The mender numbers them
-//! in the same way, and cuts those that only dropped data used. If in doubt, an entry is kept.
+//! in the same way, and drops those that only dropped data used. If in doubt, an entry is kept.
 
 use std::collections::hash_map::Entry;
 
 use ahash::AHashMap;
 
 use super::super::fields::*;
-use super::cutter::EditedPacket;
+use super::decider::EditedPacket;
 use super::edits::{Edits, FieldWithOffsets};
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
@@ -53,7 +53,7 @@ enum User {
 /// for an id that was used before it was defined, and the entry that later defines it is kept.
 type IdsInForce = AHashMap<(InternTable, u64), Option<usize>>;
 
-/// The entries of `InternedData` that may go, each with its table.
+/// The entries of `InternedData` that may be dropped, each with its table.
 fn entries(
     data: FieldWithOffsets<'_>,
 ) -> impl Iterator<Item = (InternTable, FieldWithOffsets<'_>)> {
@@ -125,12 +125,12 @@ impl InternedUses {
 
     /// Which matched ends are kept is not recorded. So if any is, all entries they use are kept.
     pub fn finish(self, keeps_a_matched_end: bool) -> UnusedEntries {
-        let goes = |user| match user {
+        let is_dropped = |user| match user {
             User::Nobody | User::Kept => false,
             User::MatchedEnd => !keeps_a_matched_end,
             User::Dropped => true,
         };
-        UnusedEntries(self.users.into_iter().map(goes).collect())
+        UnusedEntries(self.users.into_iter().map(is_dropped).collect())
     }
 }
 
@@ -144,10 +144,10 @@ struct UseFinder<'u> {
 }
 
 impl UseFinder<'_> {
-    /// What a use within `field` counts as: `Dropped` if the field is cut, and otherwise the same
-    /// as in the message around it, which is `outer`.
+    /// What a use within `field` counts as: `Dropped` if the field is dropped, and otherwise the
+    /// same as in the message around it, which is `outer`.
     fn user_of(&self, field: FieldWithOffsets, outer: User) -> User {
-        if self.edits.is_cut(field) { User::Dropped } else { outer }
+        if self.edits.is_dropped(field) { User::Dropped } else { outer }
     }
 
     /// Notes what may be a use of an entry, and returns whether the id is in force.
@@ -231,22 +231,22 @@ impl UseFinder<'_> {
 pub struct UnusedEntries(Vec<bool>);
 
 impl UnusedEntries {
-    /// Cuts the unused entries of `packet`. `count` is the running number of entries in the trace.
-    pub fn cut(&self, packet: &mut EditedPacket, count: &mut usize) {
+    /// Drops the unused entries of `packet`. `count` is the running number of entries in the trace.
+    pub fn drop_from(&self, packet: &mut EditedPacket, count: &mut usize) {
         if !packet.view.has(INTERNED_DATA) {
             return;
         }
         for data in packet.whole.tagged(INTERNED_DATA) {
-            let mut has_cut = false;
+            let mut has_dropped = false;
             for (_, entry) in entries(data) {
                 if self.0.get(*count) == Some(&true) {
-                    packet.edits.cut(entry);
-                    has_cut = true;
+                    packet.edits.drop_field(entry);
+                    has_dropped = true;
                 }
                 *count += 1;
             }
-            if has_cut && data.fields().all(|entry| packet.edits.is_cut(entry)) {
-                packet.edits.cut(data);
+            if has_dropped && data.fields().all(|entry| packet.edits.is_dropped(entry)) {
+                packet.edits.drop_field(data);
             }
         }
     }

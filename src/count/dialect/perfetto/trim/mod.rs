@@ -1,17 +1,17 @@
 //! Trimming a trace so that the result could itself have been recorded: what stays keeps its time,
 //! its duration, its name and its track.
 //!
-//! `cutter` decides what goes from each packet. The survey runs it once, to learn which end closes
-//! which slice, which interned entries stay in use, and whether the trim is sound at all. The
-//! mender runs it again with that knowledge. Where times or counters are written as deltas, it then
-//! adds those that have gone to the next that stays.
+//! `decider` decides what to drop from each packet. The survey runs it once, to learn which end
+//! closes which slice, which interned entries stay in use, and whether the trim is sound at all.
+//! The mender runs it again with that knowledge. Where times or counters are written as deltas, it
+//! then adds those that have gone to the next that stays.
 //!
 //! Three things may change, as they would in a recording without the dropped events. A flow whose
-//! last slice goes runs on to the next slice with its id. trace_processor may close a slice that
-//! has no end of its own, or one that overlaps an atrace slice, since other slices now share its
-//! track. Events of two processors in the same nanosecond may change places.
+//! last slice is dropped runs on to the next slice with its id. trace_processor may close a slice
+//! that has no end of its own, or one that overlaps an atrace slice, since other slices now share
+//! its track. Events of two processors in the same nanosecond may change places.
 
-mod cutter;
+mod decider;
 mod deltas;
 mod dependencies;
 mod edits;
@@ -20,13 +20,13 @@ mod interned;
 
 use std::sync::Arc;
 
-use self::cutter::Cutter;
+use self::decider::DropDecider;
 use self::deltas::Deltas;
 use self::ends::{EndFinder, KnownEnds};
 use self::interned::{InternedUses, UnusedEntries};
 use super::fields::*;
 use super::state::TraceState;
-use crate::count::dialect::{Matched, Mender, Mending, TrimSurvey};
+use crate::count::dialect::{MatchedPacket, Mender, Mending, TrimSurvey};
 use crate::schema::Field;
 
 pub const MENDING: Mending = Mending {
@@ -100,9 +100,9 @@ fn is_essential(field: &Field) -> bool {
 }
 
 struct Survey {
-    cutter: Cutter<EndFinder>,
+    decider: DropDecider<EndFinder>,
     uses: InternedUses,
-    /// Whether any packet goes, and not just fields in it.
+    /// Whether any packet is dropped, and not just fields in it.
     drops_packets: bool,
     /// Whether some packet could not be inspected, because it is too large or still compressed.
     has_missed: bool,
@@ -112,7 +112,7 @@ impl Survey {
     fn new() -> Self {
         let state = TraceState::keeping(vec![EVENT_NAME_TABLE, CATEGORY_TABLE]);
         Self {
-            cutter: Cutter::new(state, EndFinder::new()),
+            decider: DropDecider::new(state, EndFinder::new()),
             uses: InternedUses::default(),
             drops_packets: false,
             has_missed: false,
@@ -121,45 +121,45 @@ impl Survey {
 }
 
 impl TrimSurvey for Survey {
-    fn take(&mut self, message: Matched) {
-        let Some(packet) = self.cutter.decide(message) else { return };
+    fn take(&mut self, message: MatchedPacket) {
+        let Some(packet) = self.decider.decide(message) else { return };
         self.uses.take(&packet);
         self.drops_packets |= packet.is_unwanted;
         self.has_missed |= COMPRESSED_PACKETS.iter().any(|&tag| packet.view.message(tag).is_some());
     }
 
-    fn miss(&mut self) {
+    fn note_oversized_packet(&mut self) {
         self.has_missed = true;
     }
 
     fn finish(self: Box<Self>) -> Result<Box<dyn Mender>, String> {
-        let mut cutter = self.cutter;
-        let needing = cutter.ftrace_kinds.kept_without_their_needs();
+        let mut decider = self.decider;
+        let needing = decider.ftrace_kinds.kept_without_their_needs();
         if !needing.is_empty() {
             let patterns = needing.join(", **.");
             return Err(format!(
                 "ftrace events that stay need those that go (drop **.{patterns} too)"
             ));
         }
-        if cutter.drops_profile_event && cutter.keeps_profile_chunk {
+        if decider.drops_profile_event && decider.keeps_profile_chunk {
             return Err("a V8 profile would keep chunks that need the ones that go".into());
         }
-        let known_ends = cutter.ends.finish();
-        let slices = &cutter.ends.pairing.open;
+        let known_ends = decider.ends.finish();
+        let slices = &decider.ends.pairing.open;
         if slices.has_lost_an_end {
             return Err("a slice that stays is closed only by the end of one that goes".into());
         }
-        if self.drops_packets || cutter.ftrace_kinds.drops_any() {
+        if self.drops_packets || decider.ftrace_kinds.drops_any() {
             if self.has_missed {
                 return Err("a packet is too large to look into, or stays compressed".into());
             }
-            if slices.has_evicted || cutter.state.sequences.has_evicted {
+            if slices.has_evicted || decider.state.sequences.has_evicted {
                 return Err("the trace has too many open slices or names to follow".into());
             }
         }
         let mut unused = UnusedEntries::default();
         if !self.has_missed {
-            unused = self.uses.finish(cutter.ends.keeps_a_matched_end);
+            unused = self.uses.finish(decider.ends.keeps_a_matched_end);
         }
         Ok(Box::new(TraceMender::new(known_ends, unused.into())))
     }
@@ -169,7 +169,7 @@ struct TraceMender {
     /// An unused copy of the known ends, from which `restarted` begins the next pass.
     ends_at_start: KnownEnds,
     unused: Arc<UnusedEntries>,
-    cutter: Cutter<KnownEnds>,
+    decider: DropDecider<KnownEnds>,
     deltas: Deltas,
     /// The number of interned entries so far.
     entries: usize,
@@ -177,20 +177,20 @@ struct TraceMender {
 
 impl TraceMender {
     fn new(ends: KnownEnds, unused: Arc<UnusedEntries>) -> Self {
-        let cutter = Cutter::new(TraceState::default(), ends.clone());
-        Self { ends_at_start: ends, unused, cutter, deltas: Deltas::default(), entries: 0 }
+        let decider = DropDecider::new(TraceState::default(), ends.clone());
+        Self { ends_at_start: ends, unused, decider, deltas: Deltas::default(), entries: 0 }
     }
 }
 
 impl Mender for TraceMender {
-    fn mend(&mut self, message: Matched, out: &mut Vec<u8>) {
-        let Some(mut packet) = self.cutter.decide(message) else {
+    fn mend(&mut self, message: MatchedPacket, out: &mut Vec<u8>) {
+        let Some(mut packet) = self.decider.decide(message) else {
             out.extend_from_slice(message.bytes);
             return;
         };
-        self.unused.cut(&mut packet, &mut self.entries);
-        packet.cut_if_empty();
-        self.deltas.pass_on(&mut packet, &self.cutter.state);
+        self.unused.drop_from(&mut packet, &mut self.entries);
+        packet.drop_if_empty();
+        self.deltas.pass_on(&mut packet, &self.decider.state);
         packet.edits.apply(message.bytes, out);
     }
 

@@ -1,8 +1,7 @@
 //! Telling when a saved profile would count twice: by itself, and again within a merge.
 //!
-//! A merge lists the profiles that it was made from. In this file they are its parts, which have
-//! nothing to do with the parts of a tally. Two machines can save the very same bytes, so a profile
-//! is known by its file's name as well as by its content.
+//! A merge lists the profiles that it was made from, its sources. Two machines can save the very
+//! same bytes, so a profile is known by its file's name as well as by its content.
 
 use ahash::AHashMap;
 use xxhash_rust::xxh3::xxh3_64;
@@ -25,28 +24,28 @@ struct SeenProfile {
 #[derive(Default)]
 pub struct SeenProfiles {
     paths: Vec<String>,
-    /// The parts so far, by the hash of their content.
+    /// The sources so far, by the hash of their content.
     by_content: AHashMap<u64, Vec<SeenProfile>>,
     pub warnings: Vec<Remark>,
 }
 
 impl SeenProfiles {
-    /// Records the parts of `saved`, which was read from `path`, and fails if one would count
-    /// twice. A profile that is not a merge gets itself as its only part.
+    /// Records the sources of `saved`, which was read from `path`, and fails if one would count
+    /// twice. A profile that is not a merge gets itself as its only source.
     pub fn add(&mut self, path: &str, saved: &mut Saved) -> Result<()> {
-        let parts = &mut saved.profile.merged_parts;
-        let is_in_merge = !parts.is_empty();
+        let sources = &mut saved.profile.merged_parts;
+        let is_in_merge = !sources.is_empty();
         if !is_in_merge {
             let file_name =
                 without_compression(path).rsplit(['/', '\\', ':']).next().unwrap_or(path);
-            parts.push(SavedMergedPart {
+            sources.push(SavedMergedPart {
                 content_hash: saved.hash,
                 name_hash: xxh3_64(file_name.as_bytes()),
             });
         }
         let file = self.paths.len();
         self.paths.push(path.into());
-        for &SavedMergedPart { content_hash, name_hash } in parts.iter() {
+        for &SavedMergedPart { content_hash, name_hash } in sources.iter() {
             let same_content = self.by_content.entry(content_hash).or_default();
             for seen in same_content.iter() {
                 // Equal profiles that are each given by themselves are what the user asked for.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::FileId;
 
 /// The result of looking up a file that an input refers to.
-pub enum Neighbour {
+pub enum SiblingFile {
     Found {
         id: FileId,
         bytes: u64,
@@ -19,25 +19,25 @@ pub enum Neighbour {
 }
 
 /// Looks up a name that is relative to an input's folder, and does not lead out of it.
-pub type Neighbours = Arc<dyn Fn(&str) -> Neighbour + Send + Sync>;
+pub type SiblingFileLookup = Arc<dyn Fn(&str) -> SiblingFile + Send + Sync>;
 
 /// A lookup in the folder of each of the `paths` of one file. It has several if links lead to it.
-pub fn on_disk(paths: Vec<PathBuf>) -> Neighbours {
+pub fn on_disk(paths: Vec<PathBuf>) -> SiblingFileLookup {
     Arc::new(move |name| {
         // Besides `..` and a root, this rejects a Windows drive letter such as `C:`.
         let stays_inside =
             Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
         if !stays_inside {
-            return Neighbour::Missing;
+            return SiblingFile::Missing;
         }
         for path in paths.iter().map(|path| path.with_file_name(name)) {
             if let Ok(metadata) = path.metadata()
                 && metadata.is_file()
             {
                 let id = FileId::on_disk(&path, &metadata);
-                return Neighbour::Found { id, bytes: metadata.len(), path: Some(path) };
+                return SiblingFile::Found { id, bytes: metadata.len(), path: Some(path) };
             }
         }
-        Neighbour::Missing
+        SiblingFile::Missing
     })
 }

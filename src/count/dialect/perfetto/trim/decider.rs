@@ -1,9 +1,8 @@
-//! Deciding what to drop from each packet, given what the user's patterns match in it. Throughout
-//! `trim`, data that "goes" is dropped from the output, and data that "stays" is kept.
+//! Deciding what to drop from each packet, given what the user's patterns match in it.
 //!
-//! Every match begins as a cut, so at first `is_cut` means "is matched". This file then undoes some
-//! cuts and adds others. A bundle is one CPU's batch of ftrace events, and an edge is the begin or
-//! the end of a slice.
+//! Every match begins as dropped, so at first `is_dropped` means "is matched". This file then keeps
+//! some of those fields and drops others. A bundle is one CPU's batch of ftrace events, and an edge
+//! is the begin or the end of a slice.
 
 use ahash::AHashSet;
 
@@ -14,11 +13,12 @@ use super::super::state::TraceState;
 use super::super::track_event::{EventKind, TrackEvent};
 use super::dependencies::{self, FtraceKinds};
 use super::edits::{Edits, FieldWithOffsets};
-use super::ends::Ends;
+use super::ends::SliceEdgeDecider;
 use crate::base::wire::Tag;
-use crate::count::dialect::Matched;
+use crate::count::dialect::MatchedPacket;
 
-/// The fields that stay when their packet goes, since other packets cannot be read without them.
+/// The fields that stay when their packet is dropped, since other packets cannot be read without
+/// them.
 const NEEDED_BY_OTHERS: [Tag; 6] = [
     INTERNED_DATA,
     DEFAULTS,
@@ -27,7 +27,7 @@ const NEEDED_BY_OTHERS: [Tag; 6] = [
     PROCESS_DESCRIPTOR,
     THREAD_DESCRIPTOR,
 ];
-/// This bounds the memory of `Cutter::cpus`. The first bundle of any further CPU is
+/// This bounds the memory of `DropDecider::cpus`. The first bundle of any further CPU is
 /// treated like the later ones.
 const MAX_CPUS: usize = 10_000;
 
@@ -41,38 +41,39 @@ pub struct EditedPacket<'a> {
     /// Its track event. It is also `None` if its sequence has lost the state needed to read it.
     pub event: Option<FieldWithOffsets<'a>>,
     pub ends_slice: bool,
-    /// Whether its data goes. The packet is then cut down to what other packets need of it, and
-    /// goes altogether if that is nothing.
+    /// Whether its data is dropped. The packet is then reduced to what other packets need of it,
+    /// and is dropped altogether if that is nothing.
     pub is_unwanted: bool,
 }
 
 impl EditedPacket<'_> {
-    /// Cuts an unwanted packet entirely, unless others still need a flag or a message in it.
-    pub fn cut_if_empty(&mut self) {
+    /// Drops an unwanted packet entirely, unless others still need a flag or a message in it.
+    pub fn drop_if_empty(&mut self) {
         if !self.is_unwanted || self.view.clears_state || self.view.is_after_loss {
             return;
         }
-        if self.whole.messages().all(|field| self.edits.is_cut(field)) {
-            self.edits.cut(self.whole);
+        if self.whole.messages().all(|field| self.edits.is_dropped(field)) {
+            self.edits.drop_field(self.whole);
         }
     }
 }
 
-/// Decides what goes from each packet, in order. `E` decides for the ends of slices: it is
+/// Decides what to drop from each packet, in order. `E` decides for the ends of slices: it is
 /// `EndFinder` in the survey, and `KnownEnds` in the mender.
-pub struct Cutter<E> {
+pub struct DropDecider<E> {
     pub state: TraceState,
     pub ends: E,
     pub ftrace_kinds: FtraceKinds,
-    /// Whether any event of a V8 profile goes, and whether any of its chunks stays. A trim that
-    /// does both is refused, since each chunk gives its times and stacks relative to earlier ones.
+    /// Whether any event of a V8 profile is dropped, and whether any of its chunks stays. A trim
+    /// that does both is refused, since each chunk gives its times and stacks relative to earlier
+    /// ones.
     pub drops_profile_event: bool,
     pub keeps_profile_chunk: bool,
     /// The machine and the number of each CPU that has had a bundle.
     cpus: AHashSet<(u32, u32)>,
 }
 
-impl<E: Ends> Cutter<E> {
+impl<E: SliceEdgeDecider> DropDecider<E> {
     pub fn new(state: TraceState, ends: E) -> Self {
         Self {
             state,
@@ -84,31 +85,32 @@ impl<E: Ends> Cutter<E> {
         }
     }
 
-    /// Decides what goes from the next packet. Returns `None` if the packet cannot be parsed.
-    pub fn decide<'a>(&mut self, message: Matched<'a>) -> Option<EditedPacket<'a>> {
+    /// Decides what to drop from the next packet. Returns `None` if the packet cannot be parsed.
+    pub fn decide<'a>(&mut self, message: MatchedPacket<'a>) -> Option<EditedPacket<'a>> {
         let whole = FieldWithOffsets::all(message.bytes, 0).next()?;
         // The first parser is the quicker one, but takes only the usual layout.
-        let view = Packet::if_usual(whole.payload).unwrap_or_else(|| Packet::of(whole.payload));
-        let mut edits = Edits::cutting(message.starts);
-        // A matched packet is not cut whole, since other packets may need some of its fields.
-        let is_unwanted = edits.is_cut(whole);
+        let view =
+            Packet::of_sdk_layout(whole.payload).unwrap_or_else(|| Packet::of(whole.payload));
+        let mut edits = Edits::dropping(message.starts);
+        // A matched packet is not dropped whole, since other packets may need some of its fields.
+        let is_unwanted = edits.is_dropped(whole);
         edits.keep(whole);
         let mut packet =
             EditedPacket { whole, view, edits, event: None, ends_slice: false, is_unwanted };
         self.state.enter(&view);
         self.decide_event(&mut packet);
         if view.has(FTRACE_EVENTS) && !packet.is_unwanted {
-            let mut all_go = true;
+            let mut drops_all = true;
             for bundle in whole.tagged(FTRACE_EVENTS) {
                 self.decide_bundle(bundle, &mut packet.edits);
-                all_go &= packet.edits.is_cut(bundle);
+                drops_all &= packet.edits.is_dropped(bundle);
             }
-            packet.is_unwanted = all_go;
+            packet.is_unwanted = drops_all;
         }
         if packet.is_unwanted {
             for field in whole.messages() {
                 if !NEEDED_BY_OTHERS.contains(&field.tag) {
-                    packet.edits.cut(field);
+                    packet.edits.drop_field(field);
                 }
             }
         }
@@ -124,7 +126,7 @@ impl<E: Ends> Cutter<E> {
             return;
         }
         let Some(field) = packet.whole.tagged(TRACK_EVENT).last() else { return };
-        packet.is_unwanted |= packet.edits.is_cut(field);
+        packet.is_unwanted |= packet.edits.is_dropped(field);
         if self.state.lacks_state {
             return;
         }
@@ -134,10 +136,10 @@ impl<E: Ends> Cutter<E> {
         let name = self.state.sequences.resolve(event.name);
         let categories = self.state.sequences.resolve(event.categories);
         if let Some(edge) = self.state.edge_of(&event, &name, &categories) {
-            // An end goes if its begin does, whether or not the end itself is matched. So any cut
-            // of the event is undone here, and `decide` cuts it only if the packet is unwanted.
+            // An end is dropped if its begin is, whether or not the end itself is matched. So the
+            // event is kept here, and `decide` drops it only if the packet is unwanted.
             packet.ends_slice = edge.is_end;
-            packet.is_unwanted = self.ends.goes(edge, nanos, packet.is_unwanted);
+            packet.is_unwanted = self.ends.should_drop(edge, nanos, packet.is_unwanted);
             packet.edits.keep(field);
         }
         // V8 writes its profiles as events of this kind.
@@ -150,57 +152,60 @@ impl<E: Ends> Cutter<E> {
     }
 
     fn decide_bundle(&mut self, bundle: FieldWithOffsets, edits: &mut Edits) {
-        if edits.is_cut(bundle) {
+        if edits.is_dropped(bundle) {
             return;
         }
         // `marker_nanos` needs this for the events below.
         self.state.to_boot_time = ftrace::to_boot_time(bundle.payload);
-        let mut any_goes = false;
-        let mut any_stays = false;
+        let mut drops_any = false;
+        let mut keeps_any = false;
         for field in bundle.fields() {
-            let goes = match field.tag {
+            let is_dropped = match field.tag {
                 ftrace::EVENT => self.decide_ftrace_event(field, edits),
                 ftrace::COMPACT_SCHED => {
-                    self.ftrace_kinds.note(dependencies::COMPACT_SCHED, edits.is_cut(field));
-                    edits.is_cut(field)
+                    self.ftrace_kinds.note(dependencies::COMPACT_SCHED, edits.is_dropped(field));
+                    edits.is_dropped(field)
                 }
                 _ => continue,
             };
-            any_goes |= goes;
-            any_stays |= !goes;
+            drops_any |= is_dropped;
+            keeps_any |= !is_dropped;
         }
-        // A bundle that has lost all its events goes too, with two exceptions. The first bundle of
-        // each CPU tells trace_processor where valid data starts, and one may report a loss.
+        // A bundle that has lost all its events is dropped too, with two exceptions. The first
+        // bundle of each CPU tells trace_processor where valid data starts, and one may report a
+        // loss.
         let cpu = (self.state.machine, id_in(bundle.payload, ftrace::CPU));
         let is_first = self.cpus.len() < MAX_CPUS && self.cpus.insert(cpu);
-        let is_emptied = any_goes && !any_stays;
+        let is_emptied = drops_any && !keeps_any;
         if is_emptied && !is_first && !is_set(bundle.payload, ftrace::LOST_EVENTS) {
-            edits.cut(bundle);
+            edits.drop_field(bundle);
         }
     }
 
-    /// Returns whether an ftrace event goes. A match of its payload, such as `print`, drops it too.
+    /// Returns whether an ftrace event is dropped. A match of its payload, such as `print`, drops
+    /// it too.
     fn decide_ftrace_event(&mut self, field: FieldWithOffsets, edits: &mut Edits) -> bool {
         let mut is_matched = false;
-        // The cuts of the event and of its payload are undone, since an atrace end may have to stay
-        // with its begin. The event is cut again below if it goes.
+        // The event and its payload are first marked as kept, since an atrace end may have to stay
+        // with its begin. The event may be dropped again below.
         if edits.touches(field) {
-            is_matched = edits.is_cut(field);
+            is_matched = edits.is_dropped(field);
             edits.keep(field);
             for details in field.messages() {
-                is_matched |= edits.is_cut(details);
+                is_matched |= edits.is_dropped(details);
                 edits.keep(details);
             }
         }
         let event = FtraceEvent::of(field.payload);
-        let mut goes = is_matched;
+        let mut is_dropped = is_matched;
         if let Some(edge) = event.marker().and_then(|marker| marker.edge(self.state.machine)) {
-            goes = self.ends.goes(edge, self.state.marker_nanos(event.timestamp), is_matched);
+            is_dropped =
+                self.ends.should_drop(edge, self.state.marker_nanos(event.timestamp), is_matched);
         }
-        self.ftrace_kinds.note(event.kind, goes);
-        if goes {
-            edits.cut(field);
+        self.ftrace_kinds.note(event.kind, is_dropped);
+        if is_dropped {
+            edits.drop_field(field);
         }
-        goes
+        is_dropped
     }
 }

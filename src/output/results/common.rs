@@ -4,8 +4,8 @@ use std::io::{self, BufWriter, Write};
 
 use crate::base::pattern::Pattern;
 use crate::base::setting::Setting;
-use crate::base::text::{counted, grouped};
-use crate::output::document::{Document, Ink, Space, Text, Title, quote, words};
+use crate::base::text::{counted, with_commas};
+use crate::output::document::{Document, Space, Text, TextStyle, Title, quote, words};
 use crate::output::format::Format;
 use crate::output::phrases::totals;
 use crate::output::rendering::{Render, Rendering};
@@ -30,7 +30,7 @@ pub fn worded_warnings(result: &impl Render, rendering: &Rendering) -> io::Resul
 }
 
 /// The error for a `format` that is not among [`Render::FORMATS`].
-pub fn refuse<R: Render>(format: Format) -> io::Result<()> {
+pub fn unsupported_format<R: Render>(format: Format) -> io::Result<()> {
     Err(io::Error::other(format.not_among(R::FORMATS)))
 }
 
@@ -66,20 +66,20 @@ pub fn document_about<'r>(topic: &'static str, profile: &Profile) -> Document<'r
 /// The name of a row that stands for the rest, such as `3 more files`.
 pub fn rest_name(what: String, space: Space) -> Text {
     match space {
-        Space::Screen { .. } => words(format!("({what})")).in_ink(Ink::Faint),
+        Space::Screen { .. } => words(format!("({what})")).in_style(TextStyle::Faint),
         Space::Comment => words(what),
     }
 }
 
 pub fn more_rows(count: usize, space: Space) -> Text {
-    rest_name(format!("{} more", grouped(count as u64)), space)
+    rest_name(format!("{} more", with_commas(count as u64)), space)
 }
 
 /// The name of the row for the bytes that `key` does not apply to, such as `(no name)` for the key
 /// `shop.Item.name~^a`. Anything from a `:` or a `~` onwards is dropped.
 pub fn without_key(key: &str) -> Text {
     let field = key.split([':', '~']).next().unwrap_or(key);
-    words("(no ").and(quote(short_name(field))).and(words(")")).in_ink(Ink::Faint)
+    words("(no ").and(quote(short_name(field))).and(words(")")).in_style(TextStyle::Faint)
 }
 
 /// The rows of a tree that suit the `space`, and a note if some of them are closed.
