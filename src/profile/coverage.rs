@@ -388,7 +388,9 @@ impl Search<'_> {
         let may_be_group = || self.profile.may_be_group(id, self.target.plan);
         let may_hide_values = || self.profile.may_hide_values(id, self.target.plan);
         let uncertain = match ValueKind::of(value) {
-            ValueKind::Whole | ValueKind::Shortened | ValueKind::Overflow if may_hide_values() => {
+            ValueKind::Whole | ValueKind::Absent | ValueKind::Shortened | ValueKind::Overflow
+                if may_hide_values() =>
+            {
                 Some((any_value, Reason::OneOfSeveral))
             }
             ValueKind::Whole | ValueKind::Absent => None,

@@ -1,7 +1,7 @@
-//! The values of a split that do not tell all, because a message may have several values of the key.
+//! Splits by a key of which one message may have several values.
 
 use super::{Profile, RowId};
-use crate::count::plan::{Plan, Split, SplitKind, UNSET};
+use crate::count::plan::{NO_MATCH, Plan, Split, SplitKind, UNSET};
 use crate::schema::{Field, Kind, Scalar};
 
 impl Profile {
@@ -21,7 +21,9 @@ impl Profile {
             return false;
         }
         let mut lists = Vec::from_iter(split.key.lists_on_the_way());
+        // Under `(no match)`, the regular expression has been tried on every tag.
         if split.regex.is_some()
+            && !self.rows[id].has_value(NO_MATCH)
             && let Some(field) = split.key.field()
             && field.repeated
         {

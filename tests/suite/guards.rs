@@ -101,7 +101,7 @@ fn a_key_that_shows_one_of_several_values_leaves_the_others_unseen() {
     scratch.save("shop.proto", schema);
     scratch.save("single.pb", [order(&["x"]), order(&["y"]), order(&[])].concat());
     scratch.save("several.pb", [order(&["x"]), order(&["y", "x", "z"])].concat());
-    for key in ["Order.items.sku", "Order.tags~team-(.)"] {
+    for key in ["Order.items.sku", "Order.items.sku~(x)", "Order.tags~team-(.)"] {
         let head = format!("type = 'Shop'\nprotos = ['shop.proto']\nby = ['{key}']");
         let budget = "[[budget]]\npath = 'orders[\"x\"]'\nmax_bytes = 20";
         scratch.save("protoprofile.toml", format!("{head}\n{budget}"));
