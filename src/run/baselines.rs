@@ -43,9 +43,9 @@ impl Run<'_> {
         files: &FileSet,
         inputs: impl Fn() -> Result<Inputs<'static>>,
     ) -> Result<FinishedWalk> {
-        let walk_all = |inputs| Ok((self.walk_all(inputs)?, ()));
+        let walk_and_merge = |inputs| Ok((self.walk_and_merge(inputs)?, ()));
         let (walk, ()) =
-            self.walk_chosen_files(files, inputs, SharedData::CountsInEach, walk_all)?;
+            self.walk_chosen_files(files, inputs, SharedData::CountsInEach, walk_and_merge)?;
         Ok(walk)
     }
 

@@ -23,7 +23,7 @@ impl Run<'_> {
 
     /// The profile of `files`, which may be saved profiles.
     pub(crate) fn count_files(&self, files: &FileSet) -> Result<Profile> {
-        let (walk, ()) = self.walk_files(files, |inputs| Ok((self.walk_all(inputs)?, ())))?;
+        let (walk, ()) = self.walk_files(files, |inputs| Ok((self.walk_and_merge(inputs)?, ())))?;
         self.profile_of(walk)
     }
 

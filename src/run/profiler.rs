@@ -147,7 +147,7 @@ impl<'s> Profiler<'s> {
         let inputs = Box::new(Vec::from_iter(inputs).into_iter());
         let mut run = self.start();
         run.keeps_counts = true;
-        run.profile_of(run.walk_all(inputs)?)
+        run.profile_of(run.walk_and_merge(inputs)?)
     }
 
     /// Calls `visitor` for every field, in order, and for a message after its fields.

@@ -36,16 +36,17 @@ impl Run<'_> {
         Ok((walk, probe))
     }
 
-    /// Walks `inputs`, and adds the saved profiles among them, which must fit the options.
-    pub(crate) fn walk_all(&self, inputs: Inputs) -> Result<FinishedWalk> {
-        let walk = self.walk_and_merge(inputs, &mut SeenProfiles::default())?;
+    /// Walks `inputs`, with any cost that was asked for, and adds the saved profiles among them.
+    /// It is an error if those were made with other options.
+    pub(crate) fn walk_and_merge(&self, inputs: Inputs) -> Result<FinishedWalk> {
+        let walk = self.walk_and_merge_unchecked(inputs, &mut SeenProfiles::default())?;
         self.require_merge_fits(&walk)?;
         Ok(walk)
     }
 
-    /// Walks `inputs`, with any cost that was asked for, and adds the saved profiles among them.
+    /// Like `walk_and_merge`, but the caller must check that the saved profiles fit the options.
     /// `seen` has the saved profiles of earlier calls, so that none counts twice.
-    pub(crate) fn walk_and_merge(
+    pub(crate) fn walk_and_merge_unchecked(
         &self,
         inputs: Inputs,
         seen: &mut SeenProfiles,
@@ -85,7 +86,7 @@ impl Run<'_> {
 
     /// A listener that measures `cost`, and charges it to the paths.
     fn charging_listener(&self, cost: Cost) -> CostListener {
-        CostListener::new(self.meters(&[cost]), true)
+        CostListener::charging(self.meters(&[cost]))
     }
 
     /// Walks `inputs`, and returns the compressed sizes that `meters` measure. No path is charged.
@@ -94,7 +95,7 @@ impl Run<'_> {
         inputs: Inputs,
         meters: Meters,
     ) -> Result<(FinishedWalk, Vec<CompressedSize>)> {
-        let listener = CostListener::new(meters, false);
+        let listener = CostListener::new(meters);
         let (walk, (), sizes) = self.walk_with_listener(inputs, (), listener, None)?;
         Ok((walk, sizes))
     }
@@ -133,18 +134,20 @@ impl Run<'_> {
         saved: Option<&Mutex<SavedInputs>>,
     ) -> Result<(FinishedWalk, P)> {
         let mut opener = InputOpener::new(self, saved);
-        let first = opener.start(&mut inputs)?;
-        if first.is_empty() && opener.has_met_saved_profiles() {
+        // These are the inputs up to the one that decides the type, without any saved profiles.
+        let leading = opener.start(&mut inputs)?;
+        if leading.is_empty() && opener.has_met_saved_profiles() {
             let plan = Plan::new(Default::default(), Vec::new(), &PathOptions::default())?;
             return Ok((FinishedWalk::new(plan, Tally::default()), probe));
         }
         let (_, most_left) = inputs.size_hint();
-        let are_several = first.len() > 1 || most_left != Some(0);
+        let are_several = leading.len() > 1 || most_left != Some(0);
         let mut plan = opener.plan(are_several)?;
         plan.guesses_unknown_fields &= self.guesses_unknown_fields;
-        // One of several inputs may be a saved profile, and a merge needs every field's counts.
+        // A merge needs every field's counts, and any later input may be a saved profile.
+        let may_merge = are_several || opener.has_met_saved_profiles();
         plan.may_omit_window_fields =
-            self.may_omit_window_fields && !are_several && plan.keys_end_at_windows();
+            self.may_omit_window_fields && !may_merge && plan.splits_only_types_with_windows();
         plan.sought_values.clone_from(&self.sought_values);
         if let Some(also_track) = self.also_track {
             plan.track_also(also_track);
@@ -152,7 +155,7 @@ impl Run<'_> {
         let mut threads = self.options.thread_count();
         if !are_several {
             threads = threads.min(useful_threads(&plan));
-            if let [NextInput::Ready(only)] = &first[..]
+            if let [NextInput::Ready(only)] = &leading[..]
                 && only.opened.source.is_exhausted()
                 && only.opened.source.buffered().len() < self.batch_bytes
             {
@@ -161,7 +164,8 @@ impl Run<'_> {
             }
         }
         let settings = Settings { threads, batch_bytes: self.batch_bytes, vectors: self.vectors };
-        let inputs = Box::new(first.into_iter().chain(inputs.map(Box::new).map(NextInput::Closed)));
+        let inputs =
+            Box::new(leading.into_iter().chain(inputs.map(Box::new).map(NextInput::Closed)));
         let (tally, probe) =
             walk::walk(&plan, probe, inputs, &|input| opener.open(input), settings)?;
         let (reading, unrecognised) = opener.finish();

@@ -127,3 +127,17 @@ fn a_long_timeline_fits_a_window_and_keeps_its_burst() {
     assert!(shown.lines().count() <= 22 && shown.lines().all(|line| line.chars().count() <= 80));
     assert!(names(&shown).windows(2).any(|pair| pair == ["0.3 s", "[\"8\"]"]), "{shown}");
 }
+
+#[test]
+fn a_long_timeline_merges_with_a_saved_profile_whichever_comes_first() {
+    let scratch = Scratch::empty();
+    let event = nest(11, &[num(9, 3), num(11, 1), blob(22, "category"), blob(23, "tick")]);
+    let packets = Vec::from_iter((0..9000).map(|millis| packet(millis, event.clone())));
+    scratch.save("long.pftrace", packets.concat());
+    scratch.save("short.pftrace", packets[..5].concat());
+    for saved in ["a.sizes", "z.sizes"] {
+        scratch.run(&format!("short.pftrace {saved} --by time:1ms")).exits(0);
+        let run = scratch.run(&format!("report {saved} long.pftrace --by time:1ms")).exits(0);
+        assert_says(&run.out, &["1ms"]);
+    }
+}

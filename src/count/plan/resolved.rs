@@ -83,7 +83,7 @@ impl Plan {
     }
 
     /// Whether there is a key, and every type that any key splits is also split by time.
-    pub fn keys_end_at_windows(&self) -> bool {
+    pub fn splits_only_types_with_windows(&self) -> bool {
         let has_windows =
             |id: &MessageId| self.splits[id.index()].iter().any(|split| split.is_timeline);
         let splits_only_those = |request: &RequestedKey| {

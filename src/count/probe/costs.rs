@@ -26,8 +26,20 @@ pub struct CostListener {
 }
 
 impl CostListener {
-    pub fn new(meters: Meters, charges: bool) -> Self {
-        Self { meters, charges, spans: Vec::new(), streamed: Vec::new(), is_streaming: false }
+    /// A listener that measures only the totals.
+    pub fn new(meters: Meters) -> Self {
+        Self {
+            meters,
+            charges: false,
+            spans: Vec::new(),
+            streamed: Vec::new(),
+            is_streaming: false,
+        }
+    }
+
+    /// A listener that also charges the compressed size to the paths.
+    pub fn charging(meters: Meters) -> Self {
+        Self { charges: true, ..Self::new(meters) }
     }
 
     /// Adds the costs to `tally`, and returns the size by each codec.

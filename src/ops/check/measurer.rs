@@ -186,7 +186,7 @@ impl<'b, 's> Measurer<'b, 's> {
         let profile = if is_report {
             self.run.read_report(input)?
         } else {
-            let walk = self.run.walk_and_merge(Box::new([input].into_iter()), seen)?;
+            let walk = self.run.walk_and_merge_unchecked(Box::new([input].into_iter()), seen)?;
             self.run.profile_of(walk)?
         };
         if profile.is_stored {

@@ -185,7 +185,7 @@ impl<'t, 's> Passes<'t, 's> {
         // This pass compresses the untrimmed input, and finds the new lengths of large messages.
         let mut costs_before = Vec::new();
         if !codecs.is_empty() || self.may_meet_large_messages(profile) {
-            let meters = CostListener::new(self.run.meters(codecs), false);
+            let meters = CostListener::new(self.run.meters(codecs));
             let mut listeners = (meters, self.chain(editors));
             let mut walk = self.pass_beside_meters(&mut listeners, codecs)?;
             let (meters, chain) = listeners;
