@@ -11,7 +11,7 @@ use super::error::{Error, Result};
 ///
 /// `*` stays within a folder, and `**` crosses any number. A glob that matches a folder covers all
 /// in it. One without a slash matches at any depth, and `./name` or `/name` only at the top. Unlike
-/// in git, a slash at the end is ignored.
+/// in git, a slash at the end is ignored, and `\` is a slash.
 #[derive(Debug, Clone)]
 pub struct NameGlob {
     text: String,
@@ -48,9 +48,7 @@ super::as_text::serde_as_text!(NameGlob);
 impl NameGlob {
     /// A glob that matches from the start of a name, even if it has no slash.
     pub(crate) fn anchored(text: &str) -> Result<Self> {
-        // A brace is a character of a name here, and no list of alternatives.
-        let literal_braces = text.replace('{', "[{]").replace('}', "[}]");
-        let glob = GlobBuilder::new(&literal_braces).literal_separator(true).build();
+        let glob = GlobBuilder::new(&with_literal_braces(text)).literal_separator(true).build();
         let glob =
             glob.map_err(|cause| Error::usage(format!("{text} is not a glob: {}", cause.kind())))?;
         Ok(Self { text: text.into(), matcher: glob.compile_matcher(), is_at_any_depth: false })
@@ -68,6 +66,26 @@ impl NameGlob {
         }
         with_its_folders(name).any(|start| self.matches(start))
     }
+}
+
+/// Puts each brace of `glob` in a class, as `[{]`, unless it is in one already. A brace is then a
+/// character of a name, and no list of alternatives.
+fn with_literal_braces(glob: &str) -> String {
+    let mut result = String::new();
+    let mut is_in_class = false;
+    for character in glob.chars() {
+        match character {
+            '[' => is_in_class = true,
+            ']' => is_in_class = false,
+            '{' | '}' if !is_in_class => {
+                result.extend(['[', character, ']']);
+                continue;
+            }
+            _ => {}
+        }
+        result.push(character);
+    }
+    result
 }
 
 /// Each folder that the file called `name` lies in, and then the name itself: `a`, `a/b`, `a/b/c`.
@@ -125,7 +143,17 @@ mod tests {
             for glob in [glob, stored] {
                 assert!(glob.covers("a.pb"), "{text}");
                 assert_eq!(glob.covers("sub/a.pb"), covers_nested, "{text}");
+                let set = NameGlobs::new(&[glob]).unwrap();
+                assert_eq!(set.any_covers("sub/a.pb"), covers_nested, "{text}");
             }
+        }
+    }
+
+    #[test]
+    fn a_brace_is_a_character_within_a_class_and_without() {
+        for text in ["{a}.pb", "[{]a[}].pb", "[x{]a[!{].pb"] {
+            let glob: NameGlob = text.parse().unwrap();
+            assert!(glob.covers("{a}.pb") && !glob.covers("a.pb"), "{text}");
         }
     }
 }
