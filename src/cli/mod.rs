@@ -59,7 +59,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn print_help(help: &clap::Error) -> Result<Status> {
-    let printed = pending::unless_closed(help.print(), ());
+    let printed = pending::ignoring_broken_pipe(help.print(), ());
     printed.map_err(|cause| Failure::unwritable(OutputTarget::StandardOutput.name(), cause))?;
     Ok(Status::Done)
 }

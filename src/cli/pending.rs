@@ -38,7 +38,8 @@ impl PendingOutput {
             OutputTarget::StandardOutput => Box::new(io::stdout()),
             OutputTarget::StandardError => Box::new(io::stderr()),
             OutputTarget::Descriptor(path) => Box::new(File::options().append(true).open(path)?),
-            OutputTarget::File(path) if path.exists() && !path.is_file() => {
+            // `try_exists` fails for a cycle of links.
+            OutputTarget::File(path) if path.try_exists()? && !path.is_file() => {
                 Box::new(File::options().write(true).open(path)?)
             }
             OutputTarget::File(path) => {
@@ -98,16 +99,16 @@ struct UntilClosed(Box<dyn Write + Send>);
 
 impl Write for UntilClosed {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        unless_closed(self.0.write(bytes), bytes.len())
+        ignoring_broken_pipe(self.0.write(bytes), bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        unless_closed(self.0.flush(), ())
+        ignoring_broken_pipe(self.0.flush(), ())
     }
 }
 
 /// The `outcome` of a write, or `Ok(instead)` if it failed with a broken pipe.
-pub fn unless_closed<T>(outcome: io::Result<T>, instead: T) -> io::Result<T> {
+pub fn ignoring_broken_pipe<T>(outcome: io::Result<T>, instead: T) -> io::Result<T> {
     match outcome {
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(instead),
         outcome => outcome,

@@ -29,22 +29,41 @@ impl ReadPermission {
     }
 
     /// Creates a file at `path`, which is to replace the one at `real_path`.
+    #[cfg(unix)]
     pub fn create(&self, path: &Path, real_path: &Path) -> io::Result<File> {
         let replaced = real_path.metadata().ok();
-        match self {
-            #[cfg(unix)]
-            Self::OfInputs(inputs) => {
+        match (self, &replaced) {
+            (Self::AsBefore, None) => File::create_new(path),
+            (Self::AsBefore, Some(replaced)) => create_like(path, replaced),
+            (Self::OfInputs(inputs), _) => {
                 create_as_private_as(path, &Vec::from_iter(inputs.iter().chain(&replaced)))
-            }
-            _ => {
-                let file = File::create_new(path)?;
-                if let Some(replaced) = replaced {
-                    file.set_permissions(replaced.permissions())?;
-                }
-                Ok(file)
             }
         }
     }
+
+    /// Creates a file at `path`, which is to replace the one at `real_path`.
+    #[cfg(not(unix))]
+    pub fn create(&self, path: &Path, real_path: &Path) -> io::Result<File> {
+        let file = File::create_new(path)?;
+        if let Ok(replaced) = real_path.metadata() {
+            file.set_permissions(replaced.permissions())?;
+        }
+        Ok(file)
+    }
+}
+
+/// Creates a file with the group and the mode of `original`. A user who may not give it that group
+/// gets a file that is at least as private.
+#[cfg(unix)]
+fn create_like(path: &Path, original: &Metadata) -> io::Result<File> {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    let file = create_as_private_as(path, &[original])?;
+    if file.metadata()?.gid() == original.gid() || fchown(&file, None, Some(original.gid())).is_ok()
+    {
+        file.set_permissions(original.permissions())?;
+    }
+    Ok(file)
 }
 
 /// Creates a file that gives its group and others only the access that all the `originals` give. The

@@ -163,3 +163,24 @@ fn a_reader_that_has_seen_enough_ends_a_trim_quietly() {
     let run = finish(command.stdout(writer)).exits(0);
     assert!(!run.err.contains("error"), "{}", run.err);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_replaced_report_keeps_its_group_and_a_cycle_of_links_stays() {
+    use std::fs::{Permissions, set_permissions};
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
+
+    let scratch = Scratch::new();
+    let report = scratch.save("report.csv", "").path("report.csv");
+    set_permissions(&report, Permissions::from_mode(0o640)).unwrap();
+    // Only some users may change a file's group. For the others, it stays their own.
+    chown(&report, None, Some(4242)).ok();
+    let before = report.metadata().unwrap();
+    scratch.run("trace.pb -o report.csv").exits(0);
+    let after = report.metadata().unwrap();
+    assert_eq!((after.gid(), after.mode()), (before.gid(), before.mode()));
+
+    symlink("cycle.csv", scratch.path("cycle.csv")).unwrap();
+    scratch.run("trace.pb -o cycle.csv").refuses(&["cycle.csv"]);
+    assert!(scratch.path("cycle.csv").is_symlink());
+}
