@@ -83,12 +83,15 @@ impl Changes {
         sum
     }
 
-    /// The paths whose counts or undivided sizes changed, largest change first, and ties by path.
+    /// The paths that changed, in all or for each unit, largest change first, and ties by path.
     pub fn ranked(&self, focus: Option<&Pattern>) -> Vec<RowId> {
         let relations = self.rows.relations(focus);
         let undivided = Measure { units: None, ..self.measure };
-        let is_listed =
-            |&id: &RowId| undivided.sees_change(self.rows[id].sizes) && relations[id].is_covered();
+        let is_listed = |&id: &RowId| {
+            let sizes = self.rows[id].sizes;
+            let has_changed = undivided.sees_change(sizes) || self.measure.sees_change(sizes);
+            has_changed && relations[id].is_covered()
+        };
         let mut ranked = Vec::from_iter(self.rows.ids().filter(is_listed));
         let path_ranks = path::ranks(self.rows.iter().map(|row| (row.parent, &row.label)));
         ranked.sort_by_key(|&id| {
@@ -103,7 +106,8 @@ impl Changes {
 pub struct JoinOptions {
     /// Put its top-level rows under a row for its root type, as in a profile of several types.
     pub adds_type_row: bool,
-    /// Label a named field by its number, if the other side has the field only by that number.
+    /// The other side is stored, and may have been made without this schema. Where it has a field
+    /// only by number, label it so here too.
     pub follows_numbers: bool,
 }
 
@@ -115,7 +119,7 @@ pub struct ChangesBuilder {
     by_label: HashTable<RowId>,
     hasher: RandomState,
     /// The rows that are labelled by a field's number, although one side has a name for the field.
-    renumbered: AHashSet<RowId>,
+    labelled_by_number: AHashSet<RowId>,
 }
 
 impl ChangesBuilder {
@@ -135,7 +139,7 @@ impl ChangesBuilder {
 
     fn push(&mut self, parent: RowId, label: Label) -> RowId {
         let row = self.rows.push(parent, label, Change::default());
-        let hash = |&id: &RowId| hash_of(&self.hasher, &self.rows[id]);
+        let hash = |&id: &RowId| hash_of(&self.hasher, self.rows[id].parent, &self.rows[id].label);
         self.by_label.insert_unique(hash(&row), row, hash);
         row
     }
@@ -143,7 +147,7 @@ impl ChangesBuilder {
     fn find(&self, parent: RowId, label: &Label) -> Option<RowId> {
         let is_sought =
             |&row: &RowId| self.rows[row].parent == parent && self.rows[row].label == *label;
-        self.by_label.find(self.hasher.hash_one((parent, label)), is_sought).copied()
+        self.by_label.find(hash_of(&self.hasher, parent, label), is_sought).copied()
     }
 
     pub fn add_profile(&mut self, side: Side, profile: &Profile, joining: JoinOptions) {
@@ -161,19 +165,18 @@ impl ChangesBuilder {
                 parent = self.add(side, ROOT, type_label.clone(), Sizes { count, ..sizes });
             }
             let number = if joining.follows_numbers { self.number_for(parent, row) } else { None };
-            let is_renumbered = number.is_some();
+            let is_labelled_by_number = number.is_some();
             let id = self.add(side, parent, number.unwrap_or_else(|| row.label.clone()), sizes);
             self.rows[id].is_window |= profile.is_window(profile_id);
             self.rows[id].field_number = self.rows[id].field_number.or(row.field_number());
-            if is_renumbered {
-                self.renumbered.insert(id);
+            if is_labelled_by_number {
+                self.labelled_by_number.insert(id);
             }
             joined.push(id);
         }
     }
 
-    /// The field number to label `row` with, or `None` to keep its name. The number is used if
-    /// `parent` has no child of that name, and either has a child of that number or is renumbered.
+    /// The number to label `row` with, if the other side has the field only by number.
     fn number_for(&self, parent: RowId, row: &Row) -> Option<Label> {
         if row.is_value() {
             return None;
@@ -184,15 +187,16 @@ impl ChangesBuilder {
             return None;
         }
         let number = Label::Field(number.to_string().into());
-        if self.renumbered.contains(&parent) || has(&number) { Some(number) } else { None }
+        // Beneath a field that the other side could not name, it has only numbers.
+        if self.labelled_by_number.contains(&parent) || has(&number) { Some(number) } else { None }
     }
 
     pub fn finish(self, measure: Measure) -> Changes {
-        let Self { mut rows, by_label, renumbered, .. } = self;
+        let Self { mut rows, by_label, labelled_by_number, .. } = self;
         drop(by_label);
         let has_children = sides_with_child(&rows, |_| true);
         mark_what_other_may_hold(&mut rows, &has_children);
-        let is_kept = rows_to_keep(&rows, &renumbered, &has_children);
+        let is_kept = rows_to_keep(&rows, &labelled_by_number, &has_children);
         // Children come after their parent, so going backwards passes the largest change upwards.
         for id in (ROOT..rows.len()).rev().filter(|&id| is_kept[id]) {
             let sizes = rows[id].sizes;
@@ -213,11 +217,11 @@ impl ChangesBuilder {
     }
 }
 
-/// Whether each row stays. If one side has a renumbered field as bytes and the other has it as a
+/// Whether each row stays. If one side has an unnamed field as bytes and the other has it as a
 /// message, only the field's total is compared, and the rows beneath it are dropped.
 fn rows_to_keep(
     rows: &PathTree<Change>,
-    renumbered: &AHashSet<RowId>,
+    labelled_by_number: &AHashSet<RowId>,
     has_children: &[Sides<bool>],
 ) -> Vec<bool> {
     let mut is_kept = vec![true; rows.len()];
@@ -226,14 +230,15 @@ fn rows_to_keep(
         let sizes = rows[parent].sizes;
         let is_on_both = sizes.old.is_present() && sizes.new.is_present();
         let is_entered_on_one = has_children[parent].old != has_children[parent].new;
-        let compares_total_only = renumbered.contains(&parent) && is_on_both && is_entered_on_one;
+        let compares_total_only =
+            labelled_by_number.contains(&parent) && is_on_both && is_entered_on_one;
         is_kept[id] = is_kept[parent] && !compares_total_only;
     }
     is_kept
 }
 
-fn hash_of(hasher: &RandomState, row: &TreeRow<Change>) -> u64 {
-    hasher.hash_one((row.parent, &row.label))
+fn hash_of(hasher: &RandomState, parent: RowId, label: &Label) -> u64 {
+    hasher.hash_one((parent, label))
 }
 
 /// For each row: the sides on which it has a child with a label that `is_wanted` picks.
@@ -258,7 +263,7 @@ fn mark_what_other_may_hold(rows: &mut PathTree<Change>, has_children: &[Sides<b
         let parent = &rows[row.parent];
         let may_be_hidden_on = |side: Side| {
             let is_late_value = row.is_value() && has_other[row.parent][side];
-            // A large late value may get a row, but without rows for its fields.
+            // A late value that holds 1% of its split gets a row, but its fields get none.
             let is_field_of_late_value = parent.is_value()
                 && parent.sizes[side].largest_payload > 0
                 && !has_children[row.parent][side]
