@@ -62,7 +62,7 @@ impl Run<'_> {
         // If both sides are a single file, they are compared even if their names differ. So the
         // baseline's globs are ignored, and the new file is renamed to the baseline's file.
         if let [old_file] = &baseline.files[..]
-            && files.single_kind().is_some()
+            && files.is_one_loose_file()
         {
             selector = BaselineRules::default().selector(files)?;
             old_names = Some(old_file.names.clone());

@@ -49,7 +49,7 @@ impl Run<'_> {
     /// an error if they have one among other files.
     pub(crate) fn report_in(&self, files: &FileSet) -> Result<Option<Profile>> {
         let Some(path) = self.first_report(files) else { return Ok(None) };
-        if files.single_kind().is_none() {
+        if !files.is_one_loose_file() {
             return Err(Error::usage(format!(
                 "{path} is a JSON report, and those do not merge; save profiles with the ending .sizes"
             )));

@@ -222,9 +222,9 @@ fn other_archives_take_no_room_from_the_old_however_many_they_are() {
                 name
             };
             let app = save("old", "app", "v1.2-3fa9c1", archive("a.pb", 100));
-            let ios = save("old", "ios", "v1.2-3fa9c1", archive("i.pb", 90_000));
-            scratch.run(&format!("check {app} {ios} --save-baseline b.sizes")).exits(0);
-            for (build, platform, code) in [("same", "ios", 0), ("other", "web", 1)] {
+            let x64 = save("old", "x64", "v1.1-g77b0ae", archive("i.pb", 90_000));
+            scratch.run(&format!("check {app} {x64} --save-baseline b.sizes")).exits(0);
+            for (build, platform, code) in [("same", "x64", 0), ("other", "riscv64", 1)] {
                 let app = save(build, "app", "v1.3-fadebc", archive("a.pb", 100));
                 let second = save(build, platform, "v1.3-fadebc", archive("s.pb", 30_000));
                 scratch.run(&format!("check {app} {second} --baseline b.sizes")).exits(code);

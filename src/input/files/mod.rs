@@ -128,6 +128,11 @@ impl FileSet {
         }
     }
 
+    /// Whether it is one file that was given by its name, and no archive.
+    pub(crate) fn is_one_loose_file(&self) -> bool {
+        self.single_kind().is_some()
+    }
+
     /// Whether any of its files were found in a folder, in an archive or by a glob.
     pub(crate) fn is_searched(&self) -> bool {
         self.scope.is_some()

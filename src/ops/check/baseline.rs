@@ -60,17 +60,17 @@ impl Baseline {
         let places = InputPlaces::new(new, now);
         let mut side = measurer.measure(&chosen_files(measurer, old, &filter, inputs, &places))?;
         // This is decided before a model's data files are added to `side.files`.
-        let is_one_file = old.single_kind().is_some() && side.files.len() == 1;
+        let is_one_file = old.is_one_loose_file() && side.files.len() == 1;
         add_data_files(&measurer.resolved_budgets, &mut side);
         let layout = Layout::new(&places, &side);
-        let mut pairs = if side.files.first().is_some_and(is_unlisted) {
+        let mut pairs = if side.is_unlisted_report() {
             pair_with_unlisted(measurer, &side.files[0], inputs)?
         } else if is_one_file && is_only_candidate(new, inputs, layout.presence[0]) {
             vec![Some(0)]
         } else {
             pair_files(&side.files, inputs, &places, &layout)?
         };
-        if old.single_kind().is_none() && old.can_be_read_again() {
+        if !old.is_one_loose_file() && old.can_be_read_again() {
             add_results_named_after_inputs(measurer, old, inputs, &mut side, &mut pairs)?;
         }
         if pairs.iter().all(Option::is_none) && side.archives.is_empty() {
@@ -85,12 +85,13 @@ impl Baseline {
         for (index, file) in side.files.iter().enumerate() {
             let is_missing = layout.presence.get(index) == Some(&Presence::Missing);
             let is_paired = paired.contains(&index);
-            let is_chosen = filter.would_choose(file) && (is_paired || is_missing);
+            let is_paired_or_gone = filter.would_choose(file) && (is_paired || is_missing);
             let has_like_ending = filter.has_like_ending(file);
-            counts_in_sum.push(is_chosen && has_like_ending);
+            counts_in_sum.push(is_paired_or_gone && has_like_ending);
             // A folder may hold files that were never inputs. Those that a check has saved all were.
             let was_input = has_like_ending || side.was_saved_by_check;
-            is_listed_as_removed.push(is_chosen && !is_paired && was_input && lists_gone_files);
+            is_listed_as_removed
+                .push(is_paired_or_gone && !is_paired && was_input && lists_gone_files);
         }
         let archives = ArchivePairs::new(&side, now, &places.working_folder);
         let baseline = Self {
@@ -111,14 +112,8 @@ impl Baseline {
         self.pairs.get(index).copied().flatten()
     }
 
-    /// Whether the old file at `index` is to be listed as removed.
-    pub fn has_gone(&self, index: usize) -> bool {
+    pub fn is_listed_as_removed(&self, index: usize) -> bool {
         self.is_listed_as_removed[index]
-    }
-
-    /// Whether it is a report that is too old to list its files.
-    pub fn is_unlisted(&self) -> bool {
-        self.side.files.first().is_some_and(is_unlisted)
     }
 
     /// The indexes of the old files in the baseline of a sum, in order. `covered` are those that its
@@ -133,17 +128,17 @@ impl Baseline {
     /// The warning that explains a sum's low baseline, if it leaves out old files that its budget
     /// has `covered` and that the build no longer has in their place.
     pub fn warning_of_unsummed(&self, covered: &[usize], summed: &[usize]) -> Option<String> {
-        let is_left_out = |index: &&usize| {
+        let is_unsummed = |index: &&usize| {
             let presence = self.presence.get(**index);
             summed.binary_search(index).is_err()
                 && presence.is_some_and(|one| !one.is_still_there())
         };
-        let left_out = Vec::from_iter(covered.iter().filter(is_left_out));
-        let first = &self.side.files[**left_out.first()?].facts.path;
+        let unsummed = Vec::from_iter(covered.iter().filter(is_unsummed));
+        let first = &self.side.files[**unsummed.first()?].facts.path;
         Some(format!(
-            "the sum leaves out {} of the baseline, such as {first}. A file makes room only if it \
-             would have been given, and an input has its ending",
-            counted(left_out.len(), "file"),
+            "the sum leaves out {} of the baseline, such as {first}. An old file counts only if it \
+             would be an input now, and some input has the same ending",
+            counted(unsummed.len(), "file"),
         ))
     }
 
@@ -223,11 +218,6 @@ impl Baseline {
         }
         Ok(())
     }
-}
-
-/// A report that is too old to list its files has one entry for them all, with no name.
-fn is_unlisted(file: &MeasuredFile) -> bool {
-    file.facts.names.name.is_empty()
 }
 
 /// Whether there is one input, which a baseline of one file is then for, whatever its name. That is

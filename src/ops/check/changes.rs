@@ -57,7 +57,7 @@ impl ComparedFiles {
             }
         }
         for old in unpaired {
-            if baseline.has_gone(old) && is_covered(&baseline.side.files[old]) {
+            if baseline.is_listed_as_removed(old) && is_covered(&baseline.side.files[old]) {
                 indexes.push(Sides { old: Some(old), new: None });
             }
         }

@@ -28,7 +28,7 @@ pub enum Presence {
     /// The input with this index lies at its place.
     Input(usize),
     /// A file lies at its place, but is no input.
-    LeftOut,
+    NotAnInput,
     /// It would be an input if the build still had it at that place.
     Missing,
     /// It belongs to a part of the build that was not given.
@@ -37,7 +37,7 @@ pub enum Presence {
 
 impl Presence {
     pub fn is_still_there(self) -> bool {
-        matches!(self, Self::Input(_) | Self::LeftOut)
+        matches!(self, Self::Input(_) | Self::NotAnInput)
     }
 }
 
@@ -76,17 +76,18 @@ impl Layout {
         for place in &old_places {
             presence.push(presence_at(inputs, &overlay::in_new_build(place, &tops)));
         }
-        // If the sides share no place, even their folders or archives may have been renamed, as from
-        // `app-1.zip` to `app-2.zip`. Of a whole build, every old file has then gone.
-        if !presence.iter().any(|one| matches!(one, Presence::Input(_))) {
+        let shares_a_place = presence.iter().any(|one| matches!(one, Presence::Input(_)));
+        if !shares_a_place {
+            // A single old folder is already laid over the inputs, whatever its name.
             let may_be_renamed = old_folders.len() > 1 || given.is_empty();
             if !is_whole_build && given.contains(&tops.new) {
-                // The one folder that is given does not hold the several old ones.
+                // The one folder that is given was laid over several old ones, and is none of them.
                 presence.fill(Presence::NotGiven);
             } else if is_whole_build && may_be_renamed && inputs.extent != Extent::SomeListed {
+                // The folders were renamed, as from `app-1.zip` to `app-2.zip`.
                 presence.fill(Presence::Missing);
             } else if tops.old == tops.new {
-                forget_left_out(&mut presence);
+                disown_files_beside_inputs(&mut presence);
             }
         }
         Self { presence, top_folders: Some(tops), is_whole_build }
@@ -95,9 +96,9 @@ impl Layout {
 
 /// In `check new.pb --baseline old.pb`, the old file still lies beside the new one. That does not
 /// make it a part of the new build.
-fn forget_left_out(presence: &mut [Presence]) {
+fn disown_files_beside_inputs(presence: &mut [Presence]) {
     for one in presence {
-        if *one == Presence::LeftOut {
+        if *one == Presence::NotAnInput {
             *one = Presence::NotGiven;
         }
     }
@@ -107,7 +108,7 @@ fn presence_at(inputs: &InputPlaces, place: &Path) -> Presence {
     if let Some(&index) = inputs.by_place.get(place) {
         Presence::Input(index)
     } else if place.is_file() {
-        Presence::LeftOut
+        Presence::NotAnInput
     } else if inputs.would_include(place) {
         Presence::Missing
     } else {

@@ -219,6 +219,11 @@ impl MeasuredSide {
         by_budget
     }
 
+    /// Whether it is a report that is too old to list its files. That has one entry, with no name.
+    pub fn is_unlisted_report(&self) -> bool {
+        self.files.first().is_some_and(|file| file.facts.names.name.is_empty())
+    }
+
     pub fn at(&self, indexes: &[usize]) -> Vec<&MeasuredFile> {
         indexes.iter().map(|&index| &self.files[index]).collect()
     }

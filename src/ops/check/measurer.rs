@@ -44,12 +44,12 @@ pub struct ChosenFiles<'f> {
     pub are_reports: bool,
     /// If the baseline is one file: the name of the input that it is compared with. It is read as
     /// the type that the budgets give that name.
-    pub stands_for: Option<String>,
+    pub typed_as: Option<String>,
 }
 
 impl<'f> ChosenFiles<'f> {
     pub fn new(files: &'f FileSet, side: Side, selector: Selector) -> Self {
-        Self { files, selector, side, are_reports: false, stands_for: None }
+        Self { files, selector, side, are_reports: false, typed_as: None }
     }
 
     /// Those of `files` that have one of these `names`.
@@ -79,11 +79,11 @@ impl<'b, 's> Measurer<'b, 's> {
         })
     }
 
-    /// The `chosen` files. Their `stands_for` is added to their names, so that it decides the type.
+    /// The `chosen` files. Their `typed_as` is added to their names, so that it decides the type.
     /// `read` takes that name out again.
     pub fn inputs(&self, chosen: &ChosenFiles) -> Result<Inputs<'static>> {
-        let stands_for = chosen.stands_for.clone();
-        let rename = move |names: &mut FileNames| names.links.extend(stands_for.clone());
+        let typed_as = chosen.typed_as.clone();
+        let rename = move |names: &mut FileNames| names.links.extend(typed_as.clone());
         self.run.budgeted_inputs(chosen.files, chosen.selector.clone(), rename)
     }
 
@@ -99,7 +99,7 @@ impl<'b, 's> Measurer<'b, 's> {
 
     /// The result is `None` if each file needs a profile of its own.
     fn measure_in_one_pass(&mut self, chosen: &ChosenFiles) -> Result<Option<Vec<MeasuredFile>>> {
-        let is_possible = chosen.files.single_kind().is_none()
+        let is_possible = !chosen.files.is_one_loose_file()
             && chosen.files.can_be_read_again()
             && !chosen.are_reports
             && self.resolved_budgets.iter().all(|resolved| resolved.path.is_in_schema);
@@ -179,8 +179,8 @@ impl<'b, 's> Measurer<'b, 's> {
         seen: &mut SeenProfiles,
     ) -> Result<(FileFacts, Profile)> {
         let mut source = input.facts();
-        // `stands_for` has decided the type. It must not name all the files of a stored result.
-        source.names.links.retain(|link| Some(link) != chosen.stands_for.as_ref());
+        // `typed_as` has decided the type. It must not name all the files of a stored result.
+        source.names.links.retain(|link| Some(link) != chosen.typed_as.as_ref());
         let is_report = (chosen.side == Side::Old && self.run.is_report(&input))
             || (chosen.are_reports && source.path.ends_with(".json"));
         let profile = if is_report {

@@ -124,7 +124,7 @@ impl Profiler<'_> {
         let mut to_explain = files_to_explain(&breaches);
         let mut compared = None;
         // A report that is too old to list its files cannot be compared with several one by one.
-        let can_pair_files = !old.is_unlisted() || now.files.len() <= 1;
+        let can_pair_files = !old.side.is_unlisted_report() || now.files.len() <= 1;
         if baseline.is_some() && can_pair_files {
             let files = compared.insert(ComparedFiles::new(budgets, &now, &old));
             let sides = Sides { old: &old.side, new: &now };

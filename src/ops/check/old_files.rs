@@ -29,8 +29,8 @@ impl InputFilter {
         Self { files: files.clone(), endings }
     }
 
-    /// Whether a file called `name`, which has not been read yet, would have been an input.
-    fn takes_name(&self, name: &str) -> bool {
+    /// `would_choose` and `has_like_ending`, for a file called `name` that has not been read yet.
+    fn takes_unread(&self, name: &str) -> bool {
         self.files.choice().takes(name)
             && self.files.would_find(&FileNames::new(name.into()))
             && self.endings.contains(&ending_without_version(name))
@@ -61,7 +61,7 @@ fn ending_without_version(mut name: &str) -> Option<String> {
 
 /// Whether the `text` after a dot is a number, a hash, or the end of a version such as `1.0-rc1`.
 fn is_version(text: &str) -> bool {
-    /// A real ending may look like these too, as `7z` and `db` do, but is no longer than this.
+    /// Text this short may be a real ending, such as `7z` or `db`, so it must be all digits.
     const MAX_ENDING_BYTES: usize = 4;
     if text.len() <= MAX_ENDING_BYTES {
         return text.parse::<u32>().is_ok();
@@ -85,7 +85,7 @@ pub fn chosen_files<'f>(
     inputs: &[MeasuredFile],
     places: &InputPlaces,
 ) -> ChosenFiles<'f> {
-    let is_single = old.single_kind().is_some();
+    let is_single = old.is_one_loose_file();
     let mut names: AHashSet<_> =
         inputs.iter().flat_map(MeasuredFile::all_names).map(str::to_owned).collect();
     names.extend(places.by_longer_name.keys().cloned());
@@ -97,11 +97,11 @@ pub fn chosen_files<'f>(
         if is_single || names.contains(name) {
             return true;
         }
-        filter.takes_name(name) && globs.covering(name).iter().any(|&index| needs_gone[index])
+        filter.takes_unread(name) && globs.covering(name).iter().any(|&index| needs_gone[index])
     };
-    let stands_for = match inputs {
+    let typed_as = match inputs {
         [only] if is_single => Some(only.facts.names.name.clone()),
         _ => None,
     };
-    ChosenFiles { stands_for, ..ChosenFiles::new(old, Side::Old, Arc::new(selector)) }
+    ChosenFiles { typed_as, ..ChosenFiles::new(old, Side::Old, Arc::new(selector)) }
 }

@@ -17,6 +17,7 @@ pub fn top_folders(old: &AHashSet<PathBuf>, given: &AHashSet<PathBuf>) -> Sides<
     let old_top = common_folder(old);
     let lowest = common_folder(given);
     let mut best = Sides { old: old_top.clone(), new: lowest.clone() };
+    // Without any match, the lowest folder stays.
     let mut most_matches = 1;
     for candidate in lowest.ancestors() {
         let tops = Sides { old: old_top.clone(), new: candidate.to_owned() };
@@ -59,12 +60,12 @@ pub fn is_whole_build(
         return true;
     }
     let components = components_to_tell_apart(old);
-    let mut unclaimed = AHashMap::<String, usize>::new();
+    let mut unclaimed = AHashMap::<_, usize>::new();
     for folder in given {
-        *unclaimed.entry(without_versions(&last_components(folder, components))).or_default() += 1;
+        *unclaimed.entry(last_names(folder, components)).or_default() += 1;
     }
     for folder in old.iter().filter(|folder| *folder != working_folder) {
-        match unclaimed.get_mut(&without_versions(&last_components(folder, components))) {
+        match unclaimed.get_mut(&last_names(folder, components)) {
             Some(0) | None => return false,
             Some(count) => *count -= 1,
         }
@@ -72,37 +73,35 @@ pub fn is_whole_build(
     true
 }
 
-/// How many of their last components it takes to tell the `folders` apart: 1 for `mac.zip` and
-/// `win.zip`, but 2 for `mac/app.zip` and `win/app.zip`.
+/// How many of their last components it takes to tell the `folders` apart, as far as anything but a
+/// version does: 1 for `mac.zip` and `win.zip`, but 2 for `mac/app-1.zip` and `win/app-2.zip`.
 fn components_to_tell_apart(folders: &AHashSet<PathBuf>) -> usize {
+    let distinct =
+        |count| AHashSet::from_iter(folders.iter().map(|path| last_names(path, count))).len();
+    let most_distinct = distinct(usize::MAX);
     let mut count = 1;
-    loop {
-        let ends: AHashSet<_> = folders.iter().map(|path| last_components(path, count)).collect();
-        if ends.len() == folders.len() {
-            return count;
-        }
+    while distinct(count) < most_distinct {
         count += 1;
     }
+    count
 }
 
-fn last_components(path: &Path, count: usize) -> PathBuf {
-    let skipped = path.components().count().saturating_sub(count);
-    path.components().skip(skipped).collect()
+/// The last `count` components of `path`, each without its version.
+fn last_names(path: &Path, count: usize) -> Vec<String> {
+    let names = path.iter().rev().take(count);
+    names.map(|name| without_version(&name.to_string_lossy())).collect()
 }
 
-/// The words of `path` that are no version or hash: `app zip` for `app-v1.2-3fa9c1.zip`.
-fn without_versions(path: &Path) -> String {
-    /// Shorter words of the letters `a` to `f`, such as `feed`, are taken as names.
-    const MIN_HASH_BYTES: usize = 6;
-    let path = path.to_string_lossy();
-    let mut words = Vec::new();
-    for word in path.split(|character: char| !character.is_alphanumeric()) {
-        let has_digit = word.bytes().any(|byte| byte.is_ascii_digit());
-        let is_hash =
-            word.len() >= MIN_HASH_BYTES && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-        if !word.is_empty() && !has_digit && !is_hash {
-            words.push(word);
+/// The letters of `name`, without those of any hash: `appvzip` for `app-v1.2-3fa9c1.zip`.
+fn without_version(name: &str) -> String {
+    /// A hash may follow a letter, as in `g3fa9c1`, so it is told by the end of its word.
+    const MIN_HASH_DIGITS: usize = 6;
+    let mut letters = String::new();
+    for word in name.split(|character: char| !character.is_alphanumeric()) {
+        let hex_digits = word.chars().rev().take_while(char::is_ascii_hexdigit).count();
+        if hex_digits < MIN_HASH_DIGITS {
+            letters.extend(word.chars().filter(|character| character.is_alphabetic()));
         }
     }
-    words.join(" ")
+    letters
 }

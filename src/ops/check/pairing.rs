@@ -28,6 +28,7 @@ pub fn pair_files(
 ) -> Result<Vec<Option<usize>>> {
     let old_files = OldFiles::new(old, inputs, layout);
     let mut pairs = Vec::new();
+    // The files of one stored result are adjacent.
     for of_one_source in inputs.chunk_by(|one, next| one.source().id == next.source().id) {
         for input in of_one_source {
             let input_index = pairs.len();
@@ -108,10 +109,10 @@ impl<'o> OldFiles<'o> {
         if presence == Presence::NotGiven && !self.layout.is_whole_build {
             return None;
         }
-        // An old file that is still at its own place is not this input. That does not apply if the
-        // input has taken the place of a link to the old file.
-        let is_own_name = old.names.name == name;
-        if input.stored_result.is_none() && is_own_name && presence.is_still_there() {
+        // An old file that is still in the build is another file, unless the name was only a link
+        // to it.
+        let was_link = old.names.name != name;
+        if input.stored_result.is_none() && !was_link && presence.is_still_there() {
             return None;
         }
         Some(index)
@@ -175,11 +176,9 @@ pub fn add_results_named_after_inputs(
     let names = input_by_name.keys().cloned().collect();
     let chosen = ChosenFiles { are_reports: true, ..ChosenFiles::named(old, Side::Old, names) };
     let mut found = measurer.measure(&chosen)?.files;
-    // A result that holds several files cannot be the baseline of one.
-    for adjacent in found.windows(2) {
-        if adjacent[0].source().id == adjacent[1].source().id {
-            return Err(adjacent[0].error_for(WhyUnmeasured::SummedWithOthers));
-        }
+    let mut file_counts = AHashMap::<String, usize>::new();
+    for file in &found {
+        *file_counts.entry(file.source().names.name.clone()).or_default() += 1;
     }
     // The longer name comes first, since `x.pb.json` is more exact than `x.json`.
     found.sort_by_key(|file| Reverse(file.source().names.name.len()));
@@ -187,6 +186,10 @@ pub fn add_results_named_after_inputs(
         if let Some(&input) = input_by_name.get(&file.source().names.name)
             && pairs[input].is_none()
         {
+            // A result that holds several files cannot be the baseline of one.
+            if file_counts[&file.source().names.name] > 1 {
+                return Err(file.error_for(WhyUnmeasured::SummedWithOthers));
+            }
             pairs[input] = Some(side.files.len());
             side.files.push(file);
         }

@@ -83,7 +83,7 @@ pub fn require_no_better_folder(
     Ok(())
 }
 
-/// An error if the `old` side has a subfolder such as `out/s`, and the `given` folder ends so too.
+/// An error if `given` is `out/s`, and the `old` side has a subfolder `s` that `given` lacks.
 fn require_no_subfolder_like(given: &Path, old: &[MeasuredFile]) -> Result<()> {
     for file in old {
         let folder = folder_of(&file.facts.names.name);

@@ -114,7 +114,7 @@ impl Run<'_> {
         }
         run.likely_type = other.root_type().map(str::to_owned);
         let may_choose_type = self.options.has_no_type_option();
-        let is_one_file_each = files.single_kind().is_some() && other.files.len() <= 1;
+        let is_one_file_each = files.is_one_loose_file() && other.files.len() <= 1;
         if may_choose_type && is_one_file_each && !other.is_mixed() {
             run.options.root_type = run.likely_type.clone();
             run.options.raw = run.likely_type.is_none();
