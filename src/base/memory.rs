@@ -16,7 +16,8 @@ const MARGIN_BYTES: usize = 32 << 20;
 static IS_GUARDED: AtomicBool = AtomicBool::new(false);
 
 /// From now on, each run in this process fails where it expects to run out of memory, so that the
-/// process is not aborted. That also refuses some inputs that would just have fitted.
+/// process is not aborted. That also refuses some inputs that would just have fitted. Python
+/// calls this. The binary does not, since its allocator exits cleanly.
 pub fn guard_memory() {
     IS_GUARDED.store(true, Relaxed);
 }

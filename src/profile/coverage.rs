@@ -6,7 +6,7 @@
 
 use super::row_kind::{RowKind, ValueKind};
 use super::unseen::{self, Reason, RowOrFile, Unseen};
-use super::{Content, Origin, Profile, ROOT, RowId, Sizes, TypeKind, doubtful_percent, reach};
+use super::{Content, Profile, ROOT, RowId, Sizes, TypeKind, doubtful_percent, reach};
 use crate::base::path::{self, Label};
 use crate::base::pattern::{MatchProgress, Pattern};
 use crate::count::dialect::{self, Dialect};
@@ -480,14 +480,7 @@ impl Search<'_> {
         if top != ROOT && rows[top].type_kind == TypeKind::GuessedMessage {
             return true;
         }
-        let is_unknown = |id: RowId| matches!(rows[id].origin, Origin::Unknown);
-        let mut unknown_bytes = 0;
-        for id in top + 1..rows[top].end {
-            if is_unknown(id) && !is_unknown(rows[id].parent) {
-                unknown_bytes += rows[id].bytes;
-            }
-        }
-        has_doubtful_type(&rows[top].type_name, unknown_bytes, rows[top].bytes)
+        has_doubtful_type(&rows[top].type_name, self.profile.unknown_bytes(top), rows[top].bytes)
     }
 
     /// Adds all that stayed compressed. It holds root messages or top-level fields wherever its row

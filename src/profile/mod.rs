@@ -198,9 +198,20 @@ impl Profile {
         if self.cost.is_some() { row.compressed_bytes } else { row.bytes }
     }
 
-    /// The bytes of the fields that the schema does not name.
-    pub(crate) fn unknown_bytes(&self) -> u64 {
-        self.rows.outermost(|row| matches!(row.origin, Origin::Unknown)).map(|row| row.bytes).sum()
+    /// The bytes beneath the row `top` that are in fields which the schema does not name.
+    pub(crate) fn unknown_bytes(&self, top: RowId) -> u64 {
+        let mut bytes = 0;
+        let mut id = top + 1;
+        while id < self.rows[top].end {
+            let row = &self.rows[id];
+            if matches!(row.origin, Origin::Unknown) {
+                bytes += row.bytes;
+                id = row.end;
+            } else {
+                id += 1;
+            }
+        }
+        bytes
     }
 }
 

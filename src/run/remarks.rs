@@ -11,7 +11,7 @@ use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::detect::{Candidates, Reading};
 use crate::count::plan::{ANY, OTHER, Plan, UNSET};
-use crate::profile::{Profile, TypeKind, doubtful_percent};
+use crate::profile::{Profile, ROOT, TypeKind, doubtful_percent};
 use crate::schema::{self, Kind, Schema};
 
 fn schema_settings() -> Remark {
@@ -19,7 +19,7 @@ fn schema_settings() -> Remark {
 }
 
 fn unknown_percent(profile: &Profile) -> Option<u64> {
-    doubtful_percent(profile.unknown_bytes(), profile.total_bytes())
+    doubtful_percent(profile.unknown_bytes(ROOT), profile.total_bytes())
 }
 
 fn mixed_types(profile: &Profile) -> String {

@@ -40,6 +40,7 @@ unsafe impl GlobalAlloc for Allocator {
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        make_room_for(layout.size());
         // SAFETY: the caller keeps the contract of the same method.
         checked(unsafe { System.alloc_zeroed(layout) })
     }

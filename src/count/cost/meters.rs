@@ -30,7 +30,7 @@ pub struct Meters {
     used: Option<UnitsUsed>,
     is_in_message: bool,
     /// The cost of the framing between messages that are compressed singly, which is its raw size.
-    uncompressed: CompressedTotals,
+    framing_cost: CompressedTotals,
 }
 
 /// Gathers the stream into jobs for one codec.
@@ -48,6 +48,7 @@ impl Meter {
         loop {
             let room = self.start + self.job.cost.segment_bytes() - self.job.bytes.len();
             let Some(fitting) = bytes.split_off(..room) else {
+                // The bytes do not fill the segment.
                 self.job.bytes.extend_from_slice(bytes);
                 self.job.spans.extend_from_slice(spans);
                 return;
@@ -124,7 +125,7 @@ impl Meters {
             unit: asked_unit.unwrap_or(CostUnit::File),
             used: None,
             is_in_message: false,
-            uncompressed: CompressedTotals::default(),
+            framing_cost: CompressedTotals::default(),
         }
     }
 
@@ -149,7 +150,7 @@ impl Meters {
     /// Takes the next bytes. `spans` cover them exactly, or are empty in every call.
     pub fn add(&mut self, bytes: &[u8], mut spans: &mut [Span]) {
         if self.unit == CostUnit::Message && !self.is_in_message {
-            let totals = &mut self.uncompressed;
+            let totals = &mut self.framing_cost;
             for meter in 0..self.meters.len() {
                 totals.add_total(meter, bytes.len() as u64);
             }
@@ -167,12 +168,11 @@ impl Meters {
     pub fn end_message(&mut self) {
         self.is_in_message = false;
         if self.unit == CostUnit::Message {
-            // The message is a whole unit, so it ends as an input does.
-            self.end_input();
+            self.end_unit();
         }
     }
 
-    pub fn end_input(&mut self) {
+    pub fn end_unit(&mut self) {
         self.is_in_message = false;
         for meter in &mut self.meters {
             meter.end_unit(&mut self.pool);
@@ -187,7 +187,7 @@ impl Meters {
         let last_jobs = jobs.filter(|job| !job.segments.is_empty());
         let failure = |cause| Error::io("cannot compress", cause);
         let mut totals = self.pool.finish(last_jobs).map_err(failure)?;
-        totals.merge(self.uncompressed);
+        totals.merge(self.framing_cost);
         let unit = self.used.unwrap_or(self.unit.into());
         let mut sizes = Vec::new();
         for (meter, cost) in costs.into_iter().enumerate() {

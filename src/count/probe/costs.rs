@@ -108,6 +108,6 @@ impl Listener for CostListener {
 
     fn end_input(&mut self) {
         self.is_streaming = false;
-        self.meters.end_input();
+        self.meters.end_unit();
     }
 }

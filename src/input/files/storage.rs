@@ -14,6 +14,7 @@ pub enum Storage {
         paths: Vec<PathBuf>,
         bytes: u64,
     },
+    /// Bytes that the library's caller supplies, such as from memory.
     Seekable {
         open: OpenSeekable,
         bytes: u64,
@@ -99,7 +100,7 @@ impl Storage {
         Ok(())
     }
 
-    /// A reader from the first byte. For a pipe, a second call fails unless `keep` has copied it.
+    /// A reader from the first byte. A pipe gives only one, unless `copy_pipe_to_file` came first.
     pub fn reader(&self) -> io::Result<Box<dyn Read + Send>> {
         let Self::Pipe { state, .. } = self else { return Ok(self.seekable_reader()?) };
         let mut state = lock(state);

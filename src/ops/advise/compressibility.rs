@@ -112,7 +112,7 @@ impl Run<'_> {
                     let length = bytes.len() as u64;
                     meters.add(bytes, &mut []);
                     // This makes each excerpt compress on its own.
-                    meters.end_input();
+                    meters.end_unit();
                     sampled += length;
                     position += source.skip(length);
                 } else {

@@ -136,7 +136,7 @@ fn padded_length(sums: &FieldSums) -> Option<Advice> {
     let edit =
         "write short lengths, by mending the writer or by encoding the file again".to_owned();
     let advice =
-        field_advice(sums, AdviceRule::PaddedLength, sums.savings.by_minimal_lengths, edit)?;
+        field_advice(sums, AdviceRule::PaddedLength, sums.savings.by_unpadded_lengths, edit)?;
     Some(Advice { breaks_readers: false, edits_builtin: false, ..advice })
 }
 

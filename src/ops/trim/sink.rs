@@ -76,7 +76,7 @@ impl<'a> Sink<'a> {
 
     pub fn end_input(&mut self) {
         self.checksum = None;
-        self.meters.end_input();
+        self.meters.end_unit();
     }
 
     pub fn begin_message(&mut self) {

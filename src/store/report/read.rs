@@ -179,6 +179,7 @@ fn type_kind_of(name: &str) -> TypeKind {
 /// Turns the messages that lie `depth` fields deep into leaves, as a walk to that depth does.
 /// Arranging the tree then drops the rows beneath them, which are empty or have an opaque parent.
 fn limit_depth(rows: &mut PathTree<PathData>, depth: usize) {
+    // This is indexed by row. `ids` begins after the root, which has no segment.
     let mut segments = vec![0];
     for id in rows.ids() {
         let row = &mut rows[id];

@@ -127,8 +127,9 @@ impl SurveyPass for SharedSurveyor<'_> {
 struct Surveyor<'q> {
     wanted: Slots,
     state: TraceState,
-    /// When tracing started and ended. A file of concatenated traces has several starts and ends.
+    /// The origin of the key `time`. Concatenated traces have several starts.
     first_start_in_file: Option<i64>,
+    /// With `latest_end`, the bounds of the data that counts for the span.
     earliest_start: Option<i64>,
     latest_end: Option<i64>,
     timestamps: Timestamps,
@@ -144,7 +145,8 @@ impl Surveyor<'_> {
         self.wanted.has(SPAN) || (self.wanted.has(TIME) && self.first_start_in_file.is_none())
     }
 
-    /// What the rest of the trace must be scanned for.
+    /// What the rest of the trace must be scanned for. Here `TIME` asks for timestamps, and
+    /// `SLICE_MARKERS` for markers with their times.
     fn needs(&self) -> Slots {
         let mut needs = NOTHING;
         if self.wanted.has(ATRACE) {
@@ -200,6 +202,7 @@ impl Surveyor<'_> {
         let share = compact.len().div_ceil(2 * COMPACT_LISTS.len());
         for list in &COMPACT_LISTS {
             let first = integers(compact, list.timestamps).next();
+            // Each timestamp after the first is a delta.
             let last = integers(compact, list.timestamps).reduce(u64::wrapping_add);
             self.note_time(self.state.kernel_time(first), share);
             self.note_time(self.state.kernel_time(last), share);

@@ -19,8 +19,9 @@ pub struct Savings {
     pub by_packing: i64,
     pub by_zigzag: i64,
     pub by_fixed_width: i64,
+    /// By a field number of 15 or less.
     pub by_short_tag: i64,
-    pub by_minimal_lengths: i64,
+    pub by_unpadded_lengths: i64,
     pub variety: Variety,
 }
 
@@ -30,7 +31,7 @@ impl AddAssign for Savings {
         self.by_zigzag += other.by_zigzag;
         self.by_fixed_width += other.by_fixed_width;
         self.by_short_tag += other.by_short_tag;
-        self.by_minimal_lengths += other.by_minimal_lengths;
+        self.by_unpadded_lengths += other.by_unpadded_lengths;
         self.variety += other.variety;
     }
 }

@@ -220,7 +220,7 @@ impl FieldWatcher {
         // A short tag takes one byte, so `rule.tags` is also the size of the short tags.
         savings.by_short_tag += tag_bytes as i64 - i64::from(rule.tags);
         let shortest = shortest_size(occurrence, occurrence.payload);
-        savings.by_minimal_lengths += (occurrence.prefix + occurrence.payload) as i64 - shortest;
+        savings.by_unpadded_lengths += (occurrence.prefix + occurrence.payload) as i64 - shortest;
 
         let hash = || match payload {
             Some(payload) => xxh3_64(payload),
