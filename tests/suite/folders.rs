@@ -138,11 +138,6 @@ fn a_diff_for_each_unit_shows_what_grew_in_proportion() {
     assert!(!out.contains("title"), "{out}");
     assert_eq!(diff("--per . --format json").json()["new_units"], 1);
     diff("--per keeper").refuses(&["matches nothing"]);
-    // A field of the same size in all has shrunk for each unit.
-    for (name, books) in [("old.pb", 1), ("new.pb", 2)] {
-        scratch.save(name, [book("Emma", 10).repeat(books), num(99, 1)].concat());
-    }
-    assert_eq!(column(&diff("--per books --format json").json()["fields"], "path")[0], "99");
 }
 
 #[test]

@@ -83,15 +83,13 @@ impl Changes {
         sum
     }
 
-    /// The paths that changed, in all or for each unit, largest change first, and ties by path.
+    /// The paths whose counts or undivided sizes changed, largest change first, and ties by path.
     pub fn ranked(&self, focus: Option<&Pattern>) -> Vec<RowId> {
         let relations = self.rows.relations(focus);
+        // JSON and CSV give exact bytes, so units affect only the order.
         let undivided = Measure { units: None, ..self.measure };
-        let is_listed = |&id: &RowId| {
-            let sizes = self.rows[id].sizes;
-            let has_changed = undivided.sees_change(sizes) || self.measure.sees_change(sizes);
-            has_changed && relations[id].is_covered()
-        };
+        let is_listed =
+            |&id: &RowId| undivided.sees_change(self.rows[id].sizes) && relations[id].is_covered();
         let mut ranked = Vec::from_iter(self.rows.ids().filter(is_listed));
         let path_ranks = path::ranks(self.rows.iter().map(|row| (row.parent, &row.label)));
         ranked.sort_by_key(|&id| {
