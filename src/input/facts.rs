@@ -169,8 +169,8 @@ pub struct DataFile {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ArchiveFacts {
     pub name: String,
-    /// Its path as it was given. It is empty if a stored result lacks it, as a JSON report does.
-    #[serde(skip)]
+    /// Its path as it was given. It is empty if a stored result lacks it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub path: String,
     pub input_bytes: u64,
     /// The first name that two of its members share. Unpacking keeps only one of them.

@@ -250,6 +250,64 @@ fn a_json_report_gives_no_room_from_an_archive_that_is_not_given() {
 }
 
 #[test]
+fn a_platform_is_not_compared_with_the_only_one_that_had_files_in_the_budget() {
+    for ending in ["", ".tar"] {
+        let scratch = with_budgets(&format!("{SUM}files = '*.pb'"));
+        let save = |platform: &str, name: &str, bytes: Vec<u8>| match ending {
+            "" => scratch.save(&format!("out/{platform}/{name}"), bytes),
+            _ => scratch.save(&format!("out/{platform}.tar"), tarred(&[(name, bytes)])),
+        };
+        save("linux", "notes.txt", b"notes".into());
+        save("mac", "m.pb", book("Emma", 9000));
+        for baseline in ["b.sizes", "b.json"] {
+            let both = format!("out/linux{ending} out/mac{ending}");
+            scratch.run(&format!("check {both} --save-baseline {baseline}")).exits(0);
+            scratch.run(&format!("check {both} --baseline {baseline}")).exits(0);
+        }
+        save("linux", "x.pb", book("Emma", 900));
+        for baseline in ["b.sizes", "b.json"] {
+            scratch.run(&format!("check out/linux{ending} --baseline {baseline}")).exits(1);
+        }
+    }
+}
+
+#[test]
+fn a_json_report_of_several_folders_keeps_them_apart() {
+    let scratch = with_budgets(SUM);
+    scratch.save("out/linux/l.pb", book("Emma", 100)).save("out/mac/m.pb", book("Emma", 9000));
+    scratch.run(&format!("report out/linux out/mac -o b.json {SHELF}")).exits(0);
+    scratch.run("check out/linux --baseline b.json").exits(0);
+    scratch.save("out/linux/m.pb", book("Emma", 900));
+    scratch.run("check out/linux --baseline b.json").exits(1);
+}
+
+#[test]
+fn a_new_version_in_a_name_does_not_make_a_part_seem_deleted() {
+    for separator in ["/a", ""] {
+        let scratch = with_budgets(SUM);
+        let save = |folder: &str, cover_bytes| {
+            scratch.save(&format!("{folder}{separator}.pb"), book("Emma", cover_bytes))
+        };
+        for (build, version) in [("old", "1.2"), ("out", "1.3")] {
+            save(&format!("{build}/linux-{version}"), 100);
+            save(&format!("{build}/mac-{version}"), 9000);
+        }
+        scratch.run("check out --baseline old").exits(0);
+        let linux_only = "check out --exclude 'mac-1.3*' --baseline old";
+        scratch.run(linux_only).exits(0);
+        if !separator.is_empty() {
+            scratch.run("check old/linux-1.2 old/mac-1.2 --save-baseline b.sizes").exits(0);
+            scratch.run("check out/linux-1.3 out/mac-1.3 --baseline b.sizes").exits(0);
+        }
+        save("out/linux-1.3", 900);
+        scratch.run(linux_only).exits(1);
+        if !separator.is_empty() {
+            scratch.run("check out/linux-1.3 --baseline old").exits(1);
+        }
+    }
+}
+
+#[test]
 fn a_path_that_was_saved_from_another_working_folder_is_not_trusted() {
     let scratch = with_namesakes(SUM);
     let run_in =

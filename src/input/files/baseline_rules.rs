@@ -32,6 +32,10 @@ pub struct BaselineRules {
     pub framing: String,
     #[prost(string, tag = "8")]
     pub encoding: String,
+    /// The paths of the folders and archives that were given, if there were several.
+    #[prost(string, repeated, tag = "9")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub folders: Vec<String>,
 }
 
 #[derive(Clone, PartialEq, prost::Message, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ mod storage;
 mod tar_archive;
 mod zip_archive;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -131,6 +131,19 @@ impl FileSet {
     /// Whether it is one file that was given by its name, and no archive.
     pub(crate) fn is_one_loose_file(&self) -> bool {
         self.single_kind().is_some()
+    }
+
+    /// The paths of the archives, and of the folders in which files were found, in order.
+    pub(crate) fn searched_folders(&self) -> Vec<String> {
+        let mut folders = BTreeSet::new();
+        for file in &self.found {
+            if file.kind.is_archive() {
+                folders.insert(file.path.as_str());
+            } else if file.is_member {
+                folders.extend(file.path.strip_suffix(&file.names[0]));
+            }
+        }
+        folders.into_iter().map(str::to_owned).collect()
     }
 
     /// Whether any of its files were found in a folder, in an archive or by a glob.

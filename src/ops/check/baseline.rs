@@ -62,7 +62,7 @@ impl Baseline {
         // This is decided before a model's data files are added to `side.files`.
         let is_one_file = old.is_one_loose_file() && side.files.len() == 1;
         add_data_files(&measurer.resolved_budgets, &mut side);
-        let layout = Layout::new(&places, &side);
+        let layout = Layout::new(&places, inputs, &side);
         let mut pairs = if side.is_unlisted_report() {
             pair_with_unlisted(measurer, &side.files[0], inputs)?
         } else if is_one_file && is_only_candidate(new, inputs, layout.presence[0]) {

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use ahash::AHashSet;
 
-use super::measured::MeasuredSide;
+use super::deletions::DeletionDoubts;
+use super::measured::{MeasuredFile, MeasuredSide};
 use super::overlay;
-use super::places::{Extent, InputPlaces, folders_of_files};
+use super::places::{Extent, InputPlaces, WorkingFolder, archive_places, folders_of_files};
 use crate::ops::diff::Sides;
 
 /// How the files of a baseline stand to the inputs.
@@ -42,55 +43,85 @@ impl Presence {
 }
 
 impl Layout {
-    pub fn new(inputs: &InputPlaces, old: &MeasuredSide) -> Self {
-        let working_folder = &inputs.working_folder;
-        let mut old_folders = AHashSet::new();
-        let mut old_places = Vec::new();
-        // These are the files and the folders that a stored baseline was saved from.
-        let mut saved_from = AHashSet::new();
-        for (file, folder) in old.files.iter().zip(folders_of_files(old, working_folder)) {
-            let place = folder.join(file.facts.names.in_given_folder());
-            if file.stored_result.is_some() {
-                saved_from.insert(place.clone());
-                // Lying under `.` does not show the same build, since `.` may hold an old and a new one.
-                if folder != working_folder.path {
-                    saved_from.insert(folder.clone());
-                }
-            }
-            old_folders.insert(folder);
-            old_places.push(place);
-        }
-        let given = &inputs.given_folders;
+    /// `places` are those of the `inputs`.
+    pub fn new(places: &InputPlaces, inputs: &[MeasuredFile], old: &MeasuredSide) -> Self {
+        let OldPlaces { mut of_files, folders, saved_from } =
+            OldPlaces::new(old, &places.working_folder);
+        let given = &places.given_folders;
         // Inputs that are stored results have no folders, and are taken as a whole build.
-        let is_whole_build =
-            given.is_empty() || overlay::is_whole_build(&old_folders, given, &working_folder.path);
+        let is_whole_build = given.is_empty()
+            || overlay::is_whole_build(&folders, given, &places.working_folder.path);
         // If any input lies where the baseline was saved from, the old places hold as they are.
         let lies_where_saved =
             |place: &PathBuf| place.ancestors().any(|up| saved_from.contains(up));
-        if inputs.by_place.keys().any(lies_where_saved) {
-            let presence = old_places.iter().map(|place| presence_at(inputs, place)).collect();
-            return Self { presence, top_folders: None, is_whole_build };
+        let mut top_folders = None;
+        if !places.by_place.keys().any(lies_where_saved) {
+            let tops = top_folders.insert(overlay::top_folders(&folders, given));
+            for place in &mut of_files {
+                *place = overlay::in_new_build(place, tops);
+            }
         }
-        let tops = overlay::top_folders(&old_folders, given);
-        let mut presence = Vec::new();
-        for place in &old_places {
-            presence.push(presence_at(inputs, &overlay::in_new_build(place, &tops)));
-        }
+
+        let mut presence = Vec::from_iter(of_files.iter().map(|place| presence_at(places, place)));
         let shares_a_place = presence.iter().any(|one| matches!(one, Presence::Input(_)));
-        if !shares_a_place {
+        if !shares_a_place && let Some(tops) = &top_folders {
             // A single old folder is already laid over the inputs, whatever its name.
-            let may_be_renamed = old_folders.len() > 1 || given.is_empty();
+            let may_be_renamed = folders.len() > 1 || given.is_empty();
             if !is_whole_build && given.contains(&tops.new) {
                 // The one folder that is given was laid over several old ones, and is none of them.
                 presence.fill(Presence::NotGiven);
-            } else if is_whole_build && may_be_renamed && inputs.extent != Extent::SomeListed {
+            } else if is_whole_build && may_be_renamed && places.extent != Extent::SomeListed {
                 // The folders were renamed, as from `app-1.zip` to `app-2.zip`.
                 presence.fill(Presence::Missing);
             } else if tops.old == tops.new {
                 disown_files_beside_inputs(&mut presence);
             }
         }
-        Self { presence, top_folders: Some(tops), is_whole_build }
+
+        let mut doubts = DeletionDoubts::new(places, inputs, &old.files);
+        for (index, file) in old.files.iter().enumerate() {
+            if presence[index] == Presence::Missing
+                && doubts.may_be_not_given(file, &of_files[index])
+            {
+                presence[index] = Presence::NotGiven;
+            }
+        }
+        Self { presence, top_folders, is_whole_build }
+    }
+}
+
+/// Where a baseline lies, or where it lay when it was saved.
+struct OldPlaces {
+    of_files: Vec<PathBuf>,
+    /// The folders and archives that were given.
+    folders: AHashSet<PathBuf>,
+    /// The files and the folders that a stored baseline was saved from.
+    saved_from: AHashSet<PathBuf>,
+}
+
+impl OldPlaces {
+    fn new(old: &MeasuredSide, working_folder: &WorkingFolder) -> Self {
+        let mut of_files = Vec::new();
+        let mut folders = AHashSet::new();
+        let mut saved_from = AHashSet::new();
+        for (file, folder) in old.files.iter().zip(folders_of_files(old, working_folder)) {
+            let place = folder.join(file.facts.names.in_given_folder());
+            if file.stored_result.is_some() {
+                saved_from.extend([place.clone(), folder.clone()]);
+            }
+            folders.insert(folder);
+            of_files.push(place);
+        }
+        // A folder or an archive is a part of the build even if no budget has covered a file in it.
+        folders.extend(archive_places(old, working_folder));
+        for folder in &old.saved_folders {
+            let folder = working_folder.absolute(Path::new(folder));
+            saved_from.insert(folder.clone());
+            folders.insert(folder);
+        }
+        // Lying under `.` does not show the same build, since `.` may hold an old and a new one.
+        saved_from.remove(&working_folder.path);
+        Self { of_files, folders, saved_from }
     }
 }
 

@@ -205,6 +205,8 @@ pub struct MeasuredSide {
     pub broken_archive: Option<String>,
     /// Whether it is a baseline that a check has saved, so that all its files have been inputs.
     pub was_saved_by_check: bool,
+    /// The folders and archives that such a baseline was saved from, if there were several.
+    pub saved_folders: Vec<String>,
 }
 
 impl MeasuredSide {

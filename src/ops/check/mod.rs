@@ -8,6 +8,7 @@ mod baseline;
 mod budget;
 mod cause;
 mod changes;
+mod deletions;
 mod file;
 mod judge;
 mod layout;
@@ -155,7 +156,7 @@ impl Profiler<'_> {
     pub fn baseline_for(&self, budgets: &BudgetFile, inputs: &FileSet) -> Result<Profile> {
         let (run, plan) = run_for(budgets, &self.start())?;
         let measurer = Measurer::new(budgets, run, &plan)?;
-        let rules = budgets.rules_for(inputs);
+        let mut rules = budgets.rules_for(inputs);
         let chosen = ChosenFiles::new(inputs, Side::New, rules.selector(inputs)?);
         let mut run = measurer.run.clone();
         run.keeps_counts = true;
@@ -167,6 +168,10 @@ impl Profiler<'_> {
         inputs.copy_pipes_to_files()?;
         if !measurer.inputs(&chosen)?.any(is_stored) {
             run.options.by.push(FILE_KEY.into());
+            let folders = inputs.searched_folders();
+            if folders.len() > 1 {
+                rules.folders = folders;
+            }
         }
         let mut walk = run.walk_budgeted(inputs, || measurer.inputs(&chosen))?;
         walk.tally.findings.baseline_rules = Some(rules);

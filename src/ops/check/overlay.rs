@@ -46,8 +46,8 @@ fn common_folder(folders: &AHashSet<PathBuf>) -> PathBuf {
 /// Whether each `old` folder has a `given` one of its own, with the same name apart from versions.
 /// If not, only a part of the build may have been given.
 ///
-/// The only folder of a baseline may have any name. So may the `working_folder`, to which a JSON
-/// report's names are taken to be relative.
+/// The only folder of a baseline may have any name. So may the `working_folder`, to which the
+/// names of a report without paths are taken to be relative.
 pub fn is_whole_build(
     old: &AHashSet<PathBuf>,
     given: &AHashSet<PathBuf>,
@@ -93,7 +93,7 @@ fn last_names(path: &Path, count: usize) -> Vec<String> {
 }
 
 /// The letters of `name`, without those of any hash: `appvzip` for `app-v1.2-3fa9c1.zip`.
-fn without_version(name: &str) -> String {
+pub fn without_version(name: &str) -> String {
     /// A hash may follow a letter, as in `g3fa9c1`, so it is told by the end of its word.
     const MIN_HASH_DIGITS: usize = 6;
     let mut letters = String::new();

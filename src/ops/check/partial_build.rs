@@ -86,7 +86,7 @@ pub fn require_no_better_folder(
 /// An error if `given` is `out/s`, and the `old` side has a subfolder `s` that `given` lacks.
 fn require_no_subfolder_like(given: &Path, old: &[MeasuredFile]) -> Result<()> {
     for file in old {
-        let folder = folder_of(&file.facts.names.name);
+        let folder = folder_of(file.facts.names.in_given_folder());
         for subfolder in with_its_folders(folder) {
             if !subfolder.is_empty()
                 && given.ends_with(subfolder)

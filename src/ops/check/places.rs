@@ -61,6 +61,12 @@ impl InputPlaces {
             }
             given_folders.insert(folder);
         }
+        // A folder or an archive was given even if no budget covers a file in it.
+        if inputs.files.iter().all(|input| input.stored_result.is_none()) {
+            let folders = files.searched_folders();
+            given_folders
+                .extend(folders.iter().map(|path| working_folder.absolute(Path::new(path))));
+        }
         let extent = extent_of(files, &given_folders, &working_folder);
         let choice = files.choice().clone();
         Self {
@@ -118,8 +124,8 @@ pub fn archive_places(side: &MeasuredSide, working_folder: &WorkingFolder) -> Ve
     places
 }
 
-/// The paths of archives as far as their members tell them. Where none does, as in a JSON report,
-/// the archive's name stands for its path.
+/// The paths of archives as far as their members tell them. Where none does, as in a JSON report
+/// without paths, the archive's name stands for its path.
 fn archive_paths_by_name(side: &MeasuredSide) -> AHashMap<&String, &str> {
     let mut paths = AHashMap::new();
     for file in &side.files {

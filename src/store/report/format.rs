@@ -173,6 +173,8 @@ fn is_false(flag: &bool) -> bool {
 #[derive(Serialize, Deserialize)]
 pub struct FileRow {
     name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
     root: Option<String>,
     messages: u64,
     pub input_bytes: u64,
@@ -219,6 +221,7 @@ impl From<&FileFacts> for FileRow {
         });
         Self {
             name,
+            path: Some(facts.path.clone()),
             root: facts.root.clone(),
             messages: facts.messages,
             input_bytes: facts.input_bytes,
@@ -250,7 +253,7 @@ impl From<FileRow> for FileFacts {
             ..Recording::default()
         });
         Self {
-            path: row.name.clone(),
+            path: row.path.unwrap_or_else(|| row.name.clone()),
             names: FileNames { name: row.name, inner_name: row.inner_name, links: row.links },
             root: row.root.as_deref().map(printable),
             messages: row.messages,

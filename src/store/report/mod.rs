@@ -9,6 +9,8 @@ mod timeline;
 use std::io::{self, Write};
 
 pub use self::format::TotalCost;
+use ahash::AHashSet;
+
 use self::format::{FieldRow, MessageBytes, Report, TraceKeys, VERSION};
 pub use self::read::read;
 use self::timeline::WindowRow;
@@ -34,7 +36,7 @@ pub fn write(
         field
     });
     let files = if profile.lists_files { &profile.files[..] } else { &[] };
-    let report = Report {
+    let mut report = Report {
         version: VERSION,
         root: profile.root_type().map(str::to_owned),
         messages: profile.messages(),
@@ -55,5 +57,23 @@ pub fn write(
         warnings,
         timeline: WindowRow::all_of(profile),
     };
+    // Without paths, the report of a build is the same wherever that lies.
+    if !is_from_several_folders(profile) {
+        for file in &mut report.files {
+            file.path = None;
+        }
+        for archive in &mut report.archives {
+            archive.path.clear();
+        }
+    }
     json_layout::write(&report, out)
+}
+
+/// Whether several folders or archives were given. A check of one of them then needs the paths, to
+/// tell its files from those of the others.
+fn is_from_several_folders(profile: &Profile) -> bool {
+    let loose_files = profile.files.iter().filter(|file| file.archive.is_none());
+    let folders: AHashSet<_> = loose_files.map(|file| file.path_before_name()).collect();
+    folders.len() + profile.archives.len() > 1
+        || profile.baseline_rules.as_ref().is_some_and(|rules| rules.folders.len() > 1)
 }
