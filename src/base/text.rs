@@ -137,6 +137,17 @@ pub fn name_in<T: PartialEq>(names: &[(&'static str, T)], value: &T) -> &'static
     names.iter().find(|(_, named)| named == value).map_or("", |(name, _)| name)
 }
 
+/// The start of `bytes`, up to this length. If they are UTF-8, no character is split.
+pub fn whole_characters(bytes: &[u8], most: usize) -> &[u8] {
+    const MAX_CONTINUATION_BYTES: usize = 3;
+    let is_inside_character = |at: usize| bytes.get(at).is_some_and(|byte| byte >> 6 == 0b10);
+    let mut end = bytes.len().min(most);
+    while end > most.saturating_sub(MAX_CONTINUATION_BYTES) && is_inside_character(end) {
+        end -= 1;
+    }
+    &bytes[..end]
+}
+
 /// `1 path`, `2 paths`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);

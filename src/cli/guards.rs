@@ -54,7 +54,8 @@ impl Guard {
     /// 1. A file that is read is never replaced.
     /// 2. `--force` replaces any other.
     /// 3. A file with the ending of a named input is not replaced.
-    /// 4. A binary file or a possible input is replaced only if it is empty or an earlier result.
+    /// 4. A binary file, or one that ends like some input, is replaced only if it is empty or an
+    ///    earlier result.
     /// 5. Other text is replaced.
     pub fn allow(&self, target: &OutputTarget) -> Result<()> {
         let path = match target {
@@ -77,7 +78,7 @@ impl Guard {
         {
             return Err(Failure::new(format!(
                 "{} exists and ends like the input {}, so it may be one too; replace it with \
-                 --force, or profile both files with `protoprofile report`",
+                 --force, or give both as inputs of `protoprofile report`",
                 path.display(),
                 input.display(),
             )));

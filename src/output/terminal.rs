@@ -15,7 +15,7 @@ use super::units;
 use crate::base::similar_warnings::fold_warnings;
 use crate::base::text::printable;
 
-const TITLE: &str = "Size of ";
+const TITLE_PREFIX: &str = "Size of ";
 /// A title that would be longer than this takes two lines.
 const MAX_TITLE_BYTES: usize = 78;
 /// The column of names is at least this wide, however narrow the terminal. Indents are capped so
@@ -50,7 +50,10 @@ fn unbreakable_phrases(sentence: &str) -> Vec<String> {
             && phrase.chars().all(|letter| letter == '-' || letter.is_alphabetic());
         // An apostrophe within a word opens no quotation.
         let is_quoted = phrase.starts_with('\'') || phrase.contains(" '");
-        let is_open = |mark: char| phrase.matches(mark).count() % 2 == 1;
+        // A mark that the sentence never closes, as in the name `a"b.pb`, opens none either.
+        let is_odd_in = |text: &str, mark: char| text.matches(mark).count() % 2 == 1;
+        let is_open =
+            |mark| is_odd_in(phrase, mark) && (mark == '\'' || !is_odd_in(sentence, mark));
         is_flag || is_open('`') || is_open('"') || (is_quoted && is_open('\''))
     };
     let mut phrases = Vec::<String>::new();
@@ -105,12 +108,14 @@ pub fn write(
     if let Some(title) = document.title {
         let subject = plain_text(&title.subject);
         let summary = title.summary.trim_end_matches('.');
-        let is_long = TITLE.len() + subject.len() + summary.len() > MAX_TITLE_BYTES;
+        let room = MAX_TITLE_BYTES
+            .min(rendering.terminal.columns.unwrap_or(usize::MAX).saturating_sub(": ".len()));
+        let is_long = TITLE_PREFIX.len() + subject.len() + summary.len() > room;
         let gap = if is_long { '\n' } else { ' ' };
         let summary = rendering.terminal.wrapped(summary);
         writeln!(
             printer.out,
-            "{TITLE}{}:{gap}{summary}\n",
+            "{TITLE_PREFIX}{}:{gap}{summary}\n",
             printer.paint(TextStyle::Bold, &subject)
         )?;
         notes.extend(title.damage);

@@ -8,8 +8,9 @@ use super::{ROOT, Row, RowId};
 use crate::count::cost::FRACTIONS_PER_BYTE;
 use crate::count::tally::{Extra, NodeId, Step, Tally};
 
-/// Sets the compressed bytes of `rows`. Each row must come after its parent, and siblings must be
-/// adjacent. Each result is within a byte of the exact cost, and rounding never breaks a sum.
+/// Sets the compressed bytes of `rows`. Call it before they are arranged by size, while each row
+/// follows its parent and siblings are adjacent. Each
+/// result is within a byte of the exact cost, and rounding never breaks a sum.
 pub fn apportion(rows: &mut [Row], tally: &Tally, node_rows: &RowMap) {
     let mut own = own_costs(rows.len(), tally, node_rows);
     // After the loop, each row's cost includes those of all its descendants.
@@ -27,7 +28,7 @@ pub fn apportion(rows: &mut [Row], tally: &Tally, node_rows: &RowMap) {
         let count = rows[first..].iter().take_while(|row| row.parent == parent).count();
         // Root messages and splits have no bytes of their own, so any cost goes to the first child.
         if rows[parent].flat_bytes() == 0 {
-            costs[first] += std::mem::take(&mut own[parent]);
+            costs[first] = costs[first].saturating_add(std::mem::take(&mut own[parent]));
         }
         let mut shares = costs[first..first + count].to_vec();
         shares.push(own[parent]);

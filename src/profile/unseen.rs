@@ -236,12 +236,14 @@ pub fn skipped_in(file: &FileFacts) -> Option<Unseen> {
 }
 
 fn is_named_as_protobuf(names: &FileNames) -> bool {
-    const ENDINGS: [&str; 12] = [
+    const ENDINGS: [&str; 14] = [
         "pb",
         "binpb",
         "protobuf",
         "pbtxt",
         "txtpb",
+        "textpb",
+        "prototxt",
         "textproto",
         "pftrace",
         "perfetto-trace",

@@ -1,6 +1,7 @@
 //! Stored results as inputs. They need no options, but those that are given must be the ones that
 //! they were made with.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 
 use super::{FinishedWalk, Options, Run};
@@ -98,7 +99,7 @@ impl Run<'_> {
         plan: Option<&Plan>,
     ) -> Result<()> {
         self.require_types(roots)?;
-        // The result has been cut to the depth by now, and `external` is compared separately below.
+        // Both get their defaults: the result has this depth by now, and `external` is compared below.
         let given = PathOptions { depth: None, external: false, ..self.options.paths() };
         // Default options fit any result, and `--by file` alone fits any that is split by file.
         let by_file = PathOptions { by: vec![FILE_KEY.into()], ..PathOptions::default() };
@@ -107,8 +108,12 @@ impl Run<'_> {
         // Where this run asks for nothing, the stored value is copied, so that it matches.
         let mut asked_paths = stored.options.clone();
         if !fits_anyway {
-            let root = roots.iter().copied().flatten().next_back();
-            asked_paths = self.resolved(&given, root, plan).unwrap_or(given);
+            let mut distinct_roots = BTreeSet::from_iter(roots.iter().copied());
+            // A plan has its own roots, so it needs a try even if there are none here.
+            distinct_roots.insert(None);
+            let resolved =
+                distinct_roots.iter().find_map(|&root| self.resolved(&given, root, plan));
+            asked_paths = resolved.unwrap_or(given);
             asked_paths.depth = stored.options.depth;
         }
         let asked = MeasurementMethod {
@@ -151,8 +156,9 @@ impl Run<'_> {
     pub(crate) fn require_types(&self, roots: &[Option<&str>]) -> Result<()> {
         for &root in roots {
             let is_called = |name: &str| {
-                let ending = format!(".{}", name.trim_start_matches('.'));
-                root.is_some_and(|full_name| format!(".{full_name}").ends_with(&ending))
+                let Some(full_name) = root else { return false };
+                let ending = format!(".{name}");
+                full_name == name.trim_start_matches('.') || full_name.ends_with(&ending)
             };
             let is_pinned = self.pinned_types()?.type_names.iter().any(|name| is_called(name));
             let asked = self.options.named_type();

@@ -68,8 +68,9 @@ pub mod field {
 
 pub mod features {
     pub const FIELD_PRESENCE: u32 = 1;
-    /// A value of `FIELD_PRESENCE`.
+    /// Two values of `FIELD_PRESENCE`.
     pub const IMPLICIT: i32 = 2;
+    pub const LEGACY_REQUIRED: i32 = 3;
     pub const REPEATED_FIELD_ENCODING: u32 = 3;
     /// A value of `REPEATED_FIELD_ENCODING`.
     pub const PACKED: i32 = 1;

@@ -6,6 +6,8 @@ use super::descriptor::{Descriptor, features, field, file};
 pub struct Syntax {
     /// Whether an absent field differs from one that has its zero value.
     pub has_presence: bool,
+    /// Whether an edition makes the field required. In proto2, its label does that.
+    pub is_required: bool,
     pub has_edition: bool,
     /// Whether repeated numbers are packed.
     pub is_packed: bool,
@@ -20,6 +22,7 @@ impl Syntax {
         let is_proto3 = name == b"proto3";
         let mut syntax = Self {
             has_presence: !is_proto3,
+            is_required: false,
             has_edition,
             is_packed: is_proto3 || has_edition,
             is_delimited: false,
@@ -46,6 +49,7 @@ impl Syntax {
     fn apply_features(&mut self, stated: Descriptor) {
         if let Some(value) = stated.integer(features::FIELD_PRESENCE) {
             self.has_presence = value != features::IMPLICIT;
+            self.is_required = value == features::LEGACY_REQUIRED;
         }
         if let Some(value) = stated.integer(features::REPEATED_FIELD_ENCODING) {
             self.is_packed = value == features::PACKED;

@@ -410,6 +410,18 @@ fn events_count_for_the_data_source_that_writes_them() {
 }
 
 #[test]
+fn packets_that_a_drivers_own_source_may_write_count_for_neither() {
+    let counters = packet(blob(52, num(3, 1)));
+    for (names, edits) in
+        [(&["gpu.counters"][..], 1), (&["gpu.counters", "gpu.counters.adreno"], 0)]
+    {
+        let sources = Vec::from_iter(names.iter().map(|name| data_source(name, vec![])));
+        let trace = [config_packet(&sources), counters.clone(), instant("cc")];
+        assert_eq!(config_edits(&trace, "gpu.counters").len(), edits);
+    }
+}
+
+#[test]
 fn an_ftrace_line_saves_the_events_that_only_it_turns_on() {
     let lines =
         [blob(1, "power/cpu_idle"), blob(1, "kmem/rss_stat"), blob(2, "idle"), blob(2, "freq")];

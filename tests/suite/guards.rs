@@ -159,3 +159,53 @@ fn a_file_name_need_not_be_utf8() {
     std::fs::write(scratch.path(name), book("Emma", 0)).unwrap();
     assert_says(&scratch.run("check").exits(1).out, &["1 of 2 limits"]);
 }
+
+#[test]
+fn a_field_that_an_edition_requires_is_not_trimmed() {
+    let scratch = Scratch::empty();
+    let schema = "edition = '2023';
+        message M { string id = 1 [features.field_presence = LEGACY_REQUIRED]; string b = 2; }";
+    let options = blob(8, blob(21, num(1, 3)));
+    let id = nest(2, &[blob(1, "id"), num(3, 1), num(4, 1), num(5, 9), options]);
+    let file = nest(1, &[blob(1, "m.proto"), nest(4, &[blob(1, "M"), id]), blob(12, "editions")]);
+    scratch.save("m.proto", schema).save("m.binpb", file);
+    scratch.save("m.pb", [blob(1, "abc"), blob(2, "d")].concat());
+    for schema in ["--proto m.proto", "--descriptor-set m.binpb"] {
+        let trim = format!("trim m.pb {schema} --type M --drop id --write out.pb");
+        scratch.run(&trim).refuses(&["needs M.id"]);
+    }
+}
+
+#[test]
+fn a_report_of_several_types_fits_a_key_for_any_of_them() {
+    let scratch = Scratch::new();
+    let flags = "--descriptor-set library.binpb --by Book.title";
+    scratch.run(&format!("report shelf.pb trace.pb {flags} -o mixed.json")).exits(0);
+    scratch.run(&format!("mixed.json {flags}")).exits(0);
+    scratch.run("trace.pb trace.json").exits(0);
+    scratch.run("trace.json --type Trace").exits(0);
+    scratch.run("trace.json --type .Trace").refuses(&["not as .Trace"]);
+}
+
+#[test]
+fn a_file_that_is_named_as_text_format_and_cannot_be_read_is_unseen() {
+    for ending in ["pbtxt", "txtpb", "textpb", "textproto", "prototxt"] {
+        let scratch = Scratch::new();
+        let head = "type = 'Shelf'\ndescriptor_sets = ['library.binpb']";
+        scratch.save(
+            "protoprofile.toml",
+            format!("{head}\n[[budget]]\npath = 'books'\nmax_bytes = 99"),
+        );
+        scratch.save("out/a.pb", book("Emma", 1)).save(&format!("out/b.{ending}"), [0xff; 3000]);
+        scratch.run("check out").refuses(&["not seen"]);
+    }
+}
+
+#[test]
+fn a_long_name_of_an_occurrence_ends_with_a_whole_character() {
+    let scratch = Scratch::empty();
+    let schema = "message R { repeated I item = 1; } message I { optional string name = 1; }";
+    scratch.save("r.proto", schema).save("r.pb", blob(1, blob(1, "名".repeat(400))));
+    let report = scratch.json_in_any_batches("r.pb --proto r.proto --type R --largest item");
+    assert_eq!(report["largest"][0]["label"], "名".repeat(341));
+}

@@ -89,6 +89,9 @@ fn each_line_is_a_message_unless_one_message_is_wrapped() {
     let wrapped = lines(hex::encode(book("Mansfield P.", 0)));
     assert_eq!(profile(&self::shelf(), &wrapped).messages(), 1);
     assert_eq!(profile(&self::shelf().framing(Framing::Lines), &wrapped).messages(), 3);
+    // No tool wraps so that the last line is the longest.
+    let two = [book("Mansfield P.", 0), book("Sense and Sensibility", 0)].map(hex::encode);
+    assert_eq!(profile(&self::shelf(), two.join("\n").as_bytes()).messages(), 2);
 }
 
 #[test]

@@ -46,14 +46,15 @@ pub fn are_messages(
     if widths.len() > 1 && lines(&text.bytes).all(is_row) {
         return true;
     }
-    let Some((_, earlier)) = widths.split_last() else { return false };
+    let Some((last, earlier)) = widths.split_last() else { return false };
     if earlier.is_empty() {
         // The head may hold only a part of the first line.
         return !text.is_whole && has_second_line(source);
     }
-    // Lines are messages unless all but the last have a width at which tools wrap. Even then they
-    // are messages if each parses and the joined text does not.
-    let looks_wrapped = USUAL_WIDTHS.iter().any(|usual| earlier.iter().all(|width| width == usual));
+    // Lines are messages unless all have a width at which tools wrap, or less for the last. Even
+    // then they are messages if each parses and the joined text does not.
+    let is_wrapped_at = |usual| last <= usual && earlier.iter().all(|width| width == usual);
+    let looks_wrapped = USUAL_WIDTHS.iter().any(is_wrapped_at);
     let parses_only_by_line = sample.broken_records == 0 && joined < least_soundness(text);
     !looks_wrapped || parses_only_by_line
 }

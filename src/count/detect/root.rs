@@ -79,7 +79,8 @@ impl Candidates<'_> {
     }
 
     /// The type of `sample`. `first` is the type of the run's first file, and wins if it fits as
-    /// well as any other. A tie is an error unless the input `is_member` of a folder or an archive.
+    /// well as any other, or is the user's and knows every field.
+    /// A tie is an error unless the input `is_member` of a folder or an archive.
     pub fn choose(
         self,
         sample: &Sample,
@@ -93,9 +94,9 @@ impl Candidates<'_> {
         };
         let built_in_first = first.and_then(known_root);
         if sample.type_hints.is_empty() {
-            let is_surely_first =
+            let surely_has_first_type =
                 built_in_first.is_some_and(|known| evidence(known, sample) == Evidence::Conclusive);
-            if !sample.has_content() || is_surely_first {
+            if !sample.has_content() || surely_has_first_type {
                 return Ok(TypeChoice::of(first));
             }
         }
@@ -105,18 +106,19 @@ impl Candidates<'_> {
             return Ok(by_header);
         }
         // That the run's first file has a type counts as strong evidence for that type.
-        let is_first_own = built_in_first.is_none();
+        let first_is_user_type = built_in_first.is_none();
         let score_as_first =
-            first.map(|root| score::score(root, &outline, Evidence::Strong, is_first_own));
-        if is_first_own && score_as_first.is_some_and(|score| score.is_complete) {
-            return Ok(TypeChoice::of(first));
+            first.map(|root| score::score(root, &outline, Evidence::Strong, first_is_user_type));
+        let as_first = |warning| Ok(TypeChoice { root: first.cloned(), warning });
+        if first_is_user_type && score_as_first.is_some_and(|score| score.is_complete) {
+            return as_first(by_header.warning);
         }
         let mut ranked = self.scored(sample, &outline, false);
         sort(&mut ranked);
         if let (Some(root), Some(score)) = (first, score_as_first)
             && is_as_good_as_any(root, score, &ranked, &outline)
         {
-            return Ok(TypeChoice::of(first));
+            return as_first(by_header.warning);
         }
         if !is_member {
             let root = best_fit(ranked, &outline)?;

@@ -112,16 +112,17 @@ fn read_series_1<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
 
 /// A label's size is that of its two indexes. The first label to use a symbol as its value is also
 /// charged that symbol's bytes, since dropping all labels that use it would drop the symbol too.
+/// A series with an index beyond the symbols is skipped.
 fn read_series_2<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
     let symbols = Vec::from_iter(payloads(request, SYMBOLS));
     let hashes = Vec::from_iter(symbols.iter().map(|symbol| xxh3_64(symbol)));
     let mut is_counted = vec![false; symbols.len()];
-    for message in payloads(request, TIMESERIES_2) {
+    'series: for message in payloads(request, TIMESERIES_2) {
         let mut series = Series { metric: 0, bytes: field_bytes(message), labels: Vec::new() };
         let mut indexes = integers(message, LABELS);
         while let (Some(name), Some(value)) = (indexes.next(), indexes.next()) {
             if name.max(value) >= symbols.len() as u64 {
-                return;
+                continue 'series;
             }
             let mut bytes = varint_len(name) + varint_len(value);
             let name = name as usize;

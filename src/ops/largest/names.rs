@@ -9,8 +9,6 @@ use crate::schema::{Kind, Role, Scalar};
 pub const MAX_NAME_BYTES: usize = 1024;
 /// A text of up to this many bytes is short. A string is named by this many of its first bytes.
 const SHORT_TEXT_BYTES: usize = 64;
-/// A character in UTF-8 has at most this many bytes after its first.
-const MAX_CONTINUATION_BYTES: usize = 3;
 
 /// Where a name comes from. The best is first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,13 +67,9 @@ impl Name {
     /// The name of a string whose payload begins with `start`. If `start` is not short, it is cut
     /// between two characters and ends with `…`.
     pub fn of_string(start: &[u8]) -> Self {
-        let mut end = start.len().min(SHORT_TEXT_BYTES);
-        let is_inside_character = |at: usize| start.get(at).is_some_and(|byte| byte >> 6 == 0b10);
-        while end > SHORT_TEXT_BYTES - MAX_CONTINUATION_BYTES && is_inside_character(end) {
-            end -= 1;
-        }
-        let mut text = text::escape_invalid_utf8(&start[..end]).into_owned();
-        if end < start.len() {
+        let kept = text::whole_characters(start, SHORT_TEXT_BYTES);
+        let mut text = text::escape_invalid_utf8(kept).into_owned();
+        if kept.len() < start.len() {
             text.push('…');
         }
         Self { source: NameSource::ShortText, text: text.into() }
@@ -83,7 +77,7 @@ impl Name {
 }
 
 pub fn shortened_name(name: &[u8]) -> &[u8] {
-    &name[..name.len().min(MAX_NAME_BYTES)]
+    text::whole_characters(name, MAX_NAME_BYTES)
 }
 
 /// Whether `node` is a string field that is read as text, and not opened as a message by `--as`.

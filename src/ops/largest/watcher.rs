@@ -362,7 +362,9 @@ impl Watcher for CandidateWatcher {
         if self.groups.seeks_values {
             self.streamed_hash.update(bytes);
         }
-        self.streamed_start.extend(bytes.iter().take(MAX_NAME_BYTES - self.streamed_start.len()));
+        // One byte more than a name keeps shows whether its last character is whole.
+        let room = MAX_NAME_BYTES + 1 - self.streamed_start.len();
+        self.streamed_start.extend(bytes.iter().take(room));
     }
 
     fn set_tracked_values(&mut self, tracked_values: Option<&Arc<TrackedValues>>) {

@@ -72,6 +72,7 @@ impl<'a> FieldDescriptor<'a> {
 
     /// Returns `None` if the descriptor gives no type at all.
     fn kind(&self, definitions: &Definitions, scope: &str) -> Option<Kind> {
+        // `Scalar` is prost's list of all field types, so it has these three too.
         if let Some(scalar) = self.scalar
             && !matches!(scalar, Scalar::Message | Scalar::Group | Scalar::Enum)
         {
@@ -114,6 +115,7 @@ impl<'a> FieldDescriptor<'a> {
         let is_delimited = syntax.is_delimited || self.scalar == Some(Scalar::Group);
         let is_packed = syntax.is_packed && self.label == field::REPEATED;
         match *kind {
+            // A map and its values are never groups, whatever the file's features say.
             Kind::Message(id) if is_map_entry(id) || is_map_entry(owner) => WireForm::Plain,
             Kind::Message(_) if is_delimited => WireForm::Delimited,
             Kind::Scalar(scalar) if scalar_wire_type(scalar) == wire::LENGTH => WireForm::Plain,
@@ -173,7 +175,7 @@ pub fn define_field(
         number: number as u32,
         kind,
         repeated: label == field::REPEATED,
-        is_required: label == field::REQUIRED,
+        is_required: label == field::REQUIRED || syntax.is_required,
         is_extension,
         file,
         line,

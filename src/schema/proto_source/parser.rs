@@ -33,6 +33,7 @@ struct Parser<'s> {
 #[derive(Default, Clone)]
 struct EncodingOptions {
     has_presence: Option<bool>,
+    is_required: bool,
     is_packed: Option<bool>,
     is_delimited: bool,
     json_name: Option<String>,
@@ -74,7 +75,10 @@ impl EncodingOptions {
 
     fn note_feature(&mut self, name: &str, value: &str) {
         match name {
-            "field_presence" => self.has_presence = Some(value != "IMPLICIT"),
+            "field_presence" => {
+                self.has_presence = Some(value != "IMPLICIT");
+                self.is_required = value == "LEGACY_REQUIRED";
+            }
             "repeated_field_encoding" => self.is_packed = Some(value == "PACKED"),
             "message_encoding" => self.is_delimited = value == "DELIMITED",
             _ => {}
@@ -99,9 +103,12 @@ impl EncodingOptions {
     }
 
     /// Writes these options into the descriptor of a `field`. prost-types has no features, so those
-    /// of an edition are written as the older `proto3_optional` and `packed`.
+    /// of an edition are written as the older `proto3_optional`, `required` and `packed`.
     fn apply_to(&self, field: &mut FieldDescriptorProto) {
         field.proto3_optional = self.has_presence;
+        if self.is_required {
+            field.label = Some(Label::Required.into());
+        }
         if self.is_packed.is_some() {
             field.options = Some(FieldOptions { packed: self.is_packed, ..Default::default() });
         }

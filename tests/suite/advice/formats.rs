@@ -286,6 +286,19 @@ fn cardinality_saves_what_an_export_without_the_label_does() {
 }
 
 #[test]
+fn a_series_with_an_unknown_symbol_does_not_hide_the_later_ones() {
+    let whole = remote_write_2(&series_of(50));
+    // Symbols come first, so the first series begins at the first tag of field 5.
+    let symbol_bytes = whole.windows(3).position(|bytes| bytes[0] == 0x2a && bytes[2] == 0x0a);
+    let (symbols, series) = whole.split_at(symbol_bytes.unwrap());
+    let broken = nest(5, &[blob(1, [varint(1), varint(9999)].concat()), blob(2, num(2, 7))]);
+    let scratch = Scratch::empty();
+    scratch.save("in.pb", [symbols, &broken, series].concat());
+    let found = advice(&scratch, "in.pb", "cardinality").unwrap();
+    assert_says(found["edit"].as_str().unwrap(), &["\"user\"", "150 that"]);
+}
+
+#[test]
 fn neither_buckets_nor_later_samples_are_cardinality() {
     let scratch = Scratch::empty();
     let bucket = |bound: u32| vec![("__name__", "time".to_owned()), ("le", bound.to_string())];

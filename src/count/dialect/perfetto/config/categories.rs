@@ -40,7 +40,7 @@ pub fn edits(trace: &Trace) -> Vec<Edit> {
 }
 
 /// The bytes of the track events that some other data source than `track_event` has written.
-pub fn bytes_of_other_sources(trace: &Trace) -> u64 {
+pub fn track_event_bytes_of_other_sources(trace: &Trace) -> u64 {
     let Some(filters) = filters_of(&trace.sources) else { return 0 };
     let has_histogram_source = !trace.sources_named(HISTOGRAM_SOURCE).is_empty();
     let mut bytes = 0;

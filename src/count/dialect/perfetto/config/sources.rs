@@ -41,8 +41,9 @@ fn kinds_of(source: &str) -> &'static [&'static str] {
         "android.kernel_wakelocks" => &["kernel_wakelock_data"],
         "android.cpu_per_uid" => &["cpu_per_uid_data"],
         "com.android.wm.shell.transition" => &["shell_transition", "shell_handler_mappings"],
-        "gpu.counters" => &["gpu_counter_event"],
-        "gpu.renderstages" => &["gpu_render_stage_event"],
+        // A driver may add its own name, as in `gpu.counters.adreno`.
+        _ if source.starts_with("gpu.counters") => &["gpu_counter_event"],
+        _ if source.starts_with("gpu.renderstages") => &["gpu_render_stage_event"],
         "gpu.log" => &["gpu_log"],
         "vulkan.memory_tracker" => &["vulkan_memory_event"],
         "track_event" | "org.chromium.trace_event" => &["track_event", "track_descriptor"],
@@ -69,7 +70,7 @@ pub fn edits(trace: &Trace) -> Vec<Edit> {
             }
         }
         if kinds_of(name).contains(&"track_event") {
-            bytes = bytes.saturating_sub(categories::bytes_of_other_sources(trace));
+            bytes = bytes.saturating_sub(categories::track_event_bytes_of_other_sources(trace));
         }
         edits.push(Edit::saving(trace.removal_of(name), bytes));
     }

@@ -18,6 +18,7 @@ use self::facts::{Fact, FactKind};
 use self::tasks::Tasks;
 use super::slots::THREAD;
 use super::tracks::{Owner, Thread, Tracks};
+use crate::base::text;
 use crate::count::dialect::Slot;
 
 const MAX_FACTS: usize = 200_000;
@@ -89,7 +90,7 @@ pub struct Owners {
 impl Owners {
     /// Logs a `fact` that the trace states at this time, if there is room.
     pub fn learn(&mut self, machine: u32, nanos: i64, fact: Fact<&[u8]>) {
-        let name = &fact.name[..fact.name.len().min(MAX_NAME_BYTES)];
+        let name = text::whole_characters(fact.name, MAX_NAME_BYTES);
         let begins_lifetime =
             matches!(fact.kind, FactKind::NewThread | FactKind::NewProcess | FactKind::Freed);
         // Facts are deduplicated by a hash. It includes the time only if the fact begins a
