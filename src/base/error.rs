@@ -26,7 +26,7 @@ pub enum ErrorKind {
     Schema,
     /// An option is malformed, or does not fit the schema.
     Usage,
-    /// The input is not binary protobuf.
+    /// The input is not protobuf, or is a stored result that cannot be used.
     Input,
     /// JSON or text format has a mistake, or a name that its type lacks.
     Syntax,

@@ -198,7 +198,7 @@ impl Pattern {
     }
 
     /// What to add when saying that the pattern matches nothing.
-    pub(crate) fn hint_for_no_match(&self) -> &'static str {
+    pub(crate) fn any_depth_hint(&self) -> &'static str {
         match self.tokens.first() {
             Some(Token::AnySegments) | None => "",
             Some(_) => "; to match at any depth, begin with **.",

@@ -29,7 +29,7 @@ impl Profiler<'_> {
     pub fn report(&self, files: &FileSet, request: &ReportRequest) -> Result<Profile> {
         let mut run = self.start();
         run.keeps_counts = request.keeps_counts;
-        run.may_omit_window_fields = request.is_overview
+        run.may_omit_timeline_fields = request.is_overview
             && request.largest.is_none()
             && !request.keeps_counts
             && run.options.depth.is_none();
@@ -69,7 +69,7 @@ impl Run<'_> {
         count: usize,
     ) -> Result<(FinishedWalk, Largest)> {
         let mut run = self.clone();
-        run.also_track = Some(AlsoTrack::Labels);
+        run.also_track = Some(AlsoTrack::OccurrenceNames);
         run.walk_with_costs(inputs, Largest::new(pattern.clone(), count))
     }
 }

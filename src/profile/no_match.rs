@@ -20,7 +20,7 @@ impl Profile {
     pub(crate) fn hint_for_no_match(&self, pattern: &Pattern) -> Remark {
         let messages = self.unsplit_messages(pattern);
         if messages.is_empty() {
-            return pattern.hint_for_no_match().into();
+            return pattern.any_depth_hint().into();
         }
         let type_names = Vec::from_iter(messages.iter().map(|&id| &*self.rows[id].type_name));
         let children = messages.iter().flat_map(|&id| self.rows.children(id));

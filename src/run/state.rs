@@ -34,7 +34,7 @@ pub struct Run<'s> {
     /// among those gets a row too. That row and `(other)` then show no fields.
     pub shows_overflow_values: bool,
     /// Whether the rows of a split by time may show no fields, once there are very many of them.
-    pub may_omit_window_fields: bool,
+    pub may_omit_timeline_fields: bool,
     /// The bracketed parts of a trim's patterns, so that values without a row can be matched too.
     pub sought_values: Option<Arc<SoughtValues>>,
     /// How a stored result has read its files, if the run is to be compared with one.
@@ -56,7 +56,7 @@ impl<'s> Run<'s> {
             keeps_counts: false,
             also_track: None,
             shows_overflow_values: true,
-            may_omit_window_fields: false,
+            may_omit_timeline_fields: false,
             sought_values: None,
             stored_types: None,
             likely_type: None,

@@ -75,7 +75,7 @@ impl Run<'_> {
             if walked.iter().any(|file| file.messages > 0) {
                 merger.add(&first.path, own)?;
             } else {
-                merger.add_other_files(&first.path, own)?;
+                merger.add_non_protobuf_files(&first.path, own)?;
             }
         }
         let (plan, mut tally) = merger.finish()?;
@@ -146,8 +146,8 @@ impl Run<'_> {
         plan.guesses_unknown_fields &= self.guesses_unknown_fields;
         // A merge needs every field's counts, and any later input may be a saved profile.
         let may_merge = are_several || opener.has_met_saved_profiles();
-        plan.may_omit_window_fields =
-            self.may_omit_window_fields && !may_merge && plan.splits_only_types_with_windows();
+        plan.may_omit_timeline_fields =
+            self.may_omit_timeline_fields && !may_merge && plan.splits_only_timeline_types();
         plan.sought_values.clone_from(&self.sought_values);
         if let Some(also_track) = self.also_track {
             plan.track_also(also_track);

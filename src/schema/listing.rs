@@ -28,7 +28,7 @@ pub struct BuiltInFile {
 
 /// The types of an `encoded` set, in the order in which linking it would define them.
 ///
-/// The set must have no source lines, extensions or MessageSets, and each file must have a package.
+/// Source lines, extensions and MessageSets are ignored. Each file must have a package.
 pub fn list_types(encoded: &'static [u8]) -> Vec<BuiltInType> {
     let mut types = Vec::new();
     for descriptor in Descriptor(encoded).all(set::FILE) {

@@ -1,4 +1,4 @@
-//! Ending with a message and exit code 2, not an abort, when memory runs out.
+//! Exits with code 2 when memory runs out, and trims the heap before a large block.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 

@@ -10,16 +10,16 @@ use super::bits::{Bits, baselines, little_endian};
 use super::charger::CodecToken;
 
 // The extra bits of each code for the number of literals, and of each for the length of a match.
-const LITERAL_BITS: [u8; 36] = [
+const LITERAL_LENGTH_EXTRA_BITS: [u8; 36] = [
     0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3, 3, 4, 6, 7, 8, 9, 10, 11,
     12, 13, 14, 15, 16,
 ];
-const MATCH_BITS: [u8; 53] = [
+const MATCH_LENGTH_EXTRA_BITS: [u8; 53] = [
     0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
     1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,
 ];
-const LITERAL_LENGTHS: [u32; 36] = baselines(0, LITERAL_BITS);
-const MATCH_LENGTHS: [u32; 53] = baselines(3, MATCH_BITS);
+const LITERAL_LENGTHS: [u32; 36] = baselines(0, LITERAL_LENGTH_EXTRA_BITS);
+const MATCH_LENGTHS: [u32; 53] = baselines(3, MATCH_LENGTH_EXTRA_BITS);
 
 // The kinds of block, and of a block's literals.
 const RAW: u64 = 0;
@@ -318,10 +318,12 @@ fn sequences(mut section: &[u8], tables: &mut [EntropyTable; 3]) -> Option<Vec<Z
     for left in (0..count).rev() {
         let start = bits.position;
         let [literal_code, offset_bits, match_code] = states.map(|state| usize::from(state.symbol));
+        // An offset's code is its number of extra bits. Its value is not needed, so they are skipped.
         bits.position = start.checked_sub(offset_bits)?;
-        let length = MATCH_LENGTHS[match_code] + bits.take_back(MATCH_BITS[match_code])?;
-        let literals =
-            LITERAL_LENGTHS[literal_code] + bits.take_back(LITERAL_BITS[literal_code])?;
+        let length =
+            MATCH_LENGTHS[match_code] + bits.take_back(MATCH_LENGTH_EXTRA_BITS[match_code])?;
+        let literals = LITERAL_LENGTHS[literal_code]
+            + bits.take_back(LITERAL_LENGTH_EXTRA_BITS[literal_code])?;
         if left > 0 {
             // The states are updated in the order of literal length, match length and offset.
             for index in [0, 2, 1] {

@@ -70,7 +70,7 @@ pub struct TrackerRequest {
 #[derive(Debug, Clone, Copy)]
 pub enum AlsoTrack {
     /// The names that label outliers.
-    Labels,
+    OccurrenceNames,
     /// The time from the first timestamp to the last.
     Span,
     /// The config that the input was recorded with.

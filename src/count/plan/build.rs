@@ -30,7 +30,7 @@ impl Plan {
             roots,
             options: PathOptions { by: Vec::new(), bytes_as: Vec::new(), ..*asked },
             guesses_unknown_fields: asked.expand,
-            may_omit_window_fields: false,
+            may_omit_timeline_fields: false,
             sought_values: None,
             tracked: Vec::new(),
             requests: Vec::new(),

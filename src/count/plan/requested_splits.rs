@@ -307,7 +307,7 @@ impl Plan {
             let Some(slots) = (tracking.slots_for)(also_track) else { continue };
             let Some(index) = self.track(tracking, Slots::default(), false) else { continue };
             let wanted = &mut self.tracked[index].wanted;
-            if matches!(also_track, AlsoTrack::Labels) {
+            if matches!(also_track, AlsoTrack::OccurrenceNames) {
                 wanted.labels = slots.without(wanted.slots);
             }
             wanted.slots = wanted.slots.with(slots);

@@ -27,7 +27,7 @@ pub struct Plan {
     /// Whether unknown fields are tried as messages.
     pub guesses_unknown_fields: bool,
     /// Whether the windows of a timeline lose their fields once there are many paths.
-    pub may_omit_window_fields: bool,
+    pub may_omit_timeline_fields: bool,
     /// The tests on split values in a trim's patterns, such as `["a"]`.
     pub sought_values: Option<Arc<super::SoughtValues>>,
     pub reference_finder: ExternalReferenceFinder,
@@ -83,7 +83,7 @@ impl Plan {
     }
 
     /// Whether there is a key, and every type that any key splits is also split by time.
-    pub fn splits_only_types_with_windows(&self) -> bool {
+    pub fn splits_only_timeline_types(&self) -> bool {
         let has_windows =
             |id: &MessageId| self.splits[id.index()].iter().any(|split| split.is_timeline);
         let splits_only_those = |request: &RequestedKey| {

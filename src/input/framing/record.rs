@@ -107,6 +107,7 @@ impl Record {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PrefixFault {
+    /// The bytes end inside the prefix.
     Short,
     Invalid(&'static str),
 }

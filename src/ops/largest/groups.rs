@@ -75,10 +75,13 @@ impl Groups {
             self.by_node.push(self.match_of(paths, new_node));
         }
         let PathMatch { progress, depends_on } = self.by_node[node.index()];
-        // The pattern for the root lists only root messages, and other patterns list none.
-        let is_root = paths[node].depth == 0;
-        let is_sought =
-            if self.seeks_values { paths.is_text(node) } else { is_root == self.pattern.is_root() };
+        // The pattern `.` lists only root messages, and other patterns list none.
+        let is_root_message = paths[node].depth == 0;
+        let is_sought = if self.seeks_values {
+            paths.is_text(node)
+        } else {
+            is_root_message == self.pattern.is_root()
+        };
         if !is_sought || !self.pattern.matches(progress.possible) {
             return None;
         }
@@ -119,8 +122,7 @@ impl Groups {
                 let certain = step(&Label::Field("".into())).certain;
                 ProgressBounds { possible: pattern.step_any_field(above.possible), certain }
             }
-            // A part gets a row only if there are several parts. A file's row may also get a row
-            // for its type beneath it. Neither is certain yet.
+            // A part may end up with no row, a row of its own, or that and one for its type.
             Step::Part(part) => {
                 let own = step(&paths.label_of(node)).possible;
                 let with_type = pattern.step(own, &Label::Value(part.type_label()), None);

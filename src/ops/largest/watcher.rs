@@ -213,7 +213,8 @@ impl CandidateWatcher {
             return None;
         }
         let mut tracked = paths.plan.tracked.iter();
-        let labels = tracked.find_map(|tracked| (tracked.tracking.slots_for)(AlsoTrack::Labels))?;
+        let labels =
+            tracked.find_map(|tracked| (tracked.tracking.slots_for)(AlsoTrack::OccurrenceNames))?;
         let mut label_values =
             tracked_values.at(0, position).filter(|value| labels.has(value.slot));
         let name = label_values.find_map(|value| tracked_values.text_of(value))?;

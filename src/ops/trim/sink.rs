@@ -35,7 +35,7 @@ impl<'a> Sink<'a> {
         Ok((self.bytes, compressed_sizes))
     }
 
-    fn put(&mut self, bytes: &[u8]) {
+    fn write_unmeasured(&mut self, bytes: &[u8]) {
         if let Some(out) = &mut self.out
             && self.written.is_ok()
         {
@@ -49,15 +49,16 @@ impl<'a> Sink<'a> {
         self.checksum = self.checksum.map(|crc| crc32c::crc32c_append(crc, bytes));
         match &mut self.line {
             Some(line) => line.extend_from_slice(bytes),
-            None => self.put(bytes),
+            None => self.write_unmeasured(bytes),
         }
     }
 
     /// Writes bytes that are not a message, such as trailers or a line that cannot be decoded.
     pub fn write_other(&mut self, bytes: &[u8]) {
         self.write(bytes);
+        // Outside a line of a dump, these bytes are an undecoded line, which must end.
         if self.framer.notation.is_some() && self.line.is_none() && !bytes.is_empty() {
-            self.put(b"\n");
+            self.write_unmeasured(b"\n");
         }
     }
 
@@ -96,7 +97,7 @@ impl<'a> Sink<'a> {
         if let Some(line) = self.line.take()
             && let Some(notation) = self.framer.notation
         {
-            self.put((notation.encode_line(&line) + "\n").as_bytes());
+            self.write_unmeasured((notation.encode_line(&line) + "\n").as_bytes());
         }
     }
 }

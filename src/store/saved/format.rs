@@ -84,7 +84,7 @@ pub struct SavedOptions {
 
 /// How saved profiles spell `FTRACE_PACKET`, the value `(ftrace)` of a packet whose ftrace
 /// events have values of their own.
-pub const SAVED_FURTHER_IN: &str = "(split further in)";
+pub const SAVED_FTRACE_PACKET: &str = "(split further in)";
 
 #[derive(prost::Message)]
 pub struct SavedNode {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::format::{SAVED_FURTHER_IN, SavedNode, SavedOptions, SavedProfile, SavedStep};
+use super::format::{SAVED_FTRACE_PACKET, SavedNode, SavedOptions, SavedProfile, SavedStep};
 use super::{Saved, corrupt, invalid};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::placeholder::FTRACE_PACKET;
@@ -70,7 +70,9 @@ impl Merger {
             return Ok(());
         }
         // For the same reason, start again if only such profiles have come so far.
-        if self.tally.findings.inputs.is_empty() && self.tally.node_count() == 1 {
+        let has_no_inputs_yet =
+            self.tally.findings.inputs.is_empty() && self.tally.node_count() == 1;
+        if has_no_inputs_yet {
             *self = Self::new(self.depth);
         }
         self.add_profile(name, saved).map_err(|error| error.within(name))
@@ -85,7 +87,7 @@ impl Merger {
     /// Adds a profile that has only files that are not protobuf, such as a README beside saved
     /// profiles. No depth and no key but `file` affects those, so it takes the earlier profiles'
     /// options.
-    pub fn add_other_files(&mut self, name: &str, mut saved: Saved) -> Result<()> {
+    pub fn add_non_protobuf_files(&mut self, name: &str, mut saved: Saved) -> Result<()> {
         if let Some((_, MeasurementMethod { options, .. })) = &self.first
             && let Some(own) = &mut saved.profile.options
             && options.is_by_file() == own.by.iter().any(|key| key == FILE_KEY)
@@ -197,7 +199,7 @@ impl Merger {
                 return Ok(parent);
             }
             // Saved profiles have a spelling of their own for what is shown as `(ftrace)`.
-            SavedStep::Value(value) if value == SAVED_FURTHER_IN => {
+            SavedStep::Value(value) if value == SAVED_FTRACE_PACKET => {
                 Step::Value(FTRACE_PACKET.into())
             }
             SavedStep::Value(value) | SavedStep::PayloadType(value) => {

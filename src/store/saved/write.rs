@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::format::{
-    SAVED_FURTHER_IN, SavedArchive, SavedCut, SavedDamage, SavedMergedPart, SavedNode,
+    SAVED_FTRACE_PACKET, SavedArchive, SavedCut, SavedDamage, SavedMergedPart, SavedNode,
     SavedOpenMessage, SavedOptions, SavedOverflowValue, SavedPart, SavedProfile, SavedStep,
     SavedWarning,
 };
@@ -217,7 +217,7 @@ fn step(paths: &Paths, id: NodeId) -> SavedStep {
         Step::Value(name) if is_type => SavedStep::PayloadType(name.to_string()),
         // The format has its own spelling of `(ftrace)`, which cannot change.
         Step::Value(value) if &**value == FTRACE_PACKET => {
-            SavedStep::Value(SAVED_FURTHER_IN.into())
+            SavedStep::Value(SAVED_FTRACE_PACKET.into())
         }
         Step::Value(value) => SavedStep::Value(value.to_string()),
         Step::Extra(extra) => SavedStep::Extra(*extra as u32),
@@ -254,6 +254,7 @@ fn types_in_own_descriptors(definitions: &Definitions, sets: &[Vec<u8>]) -> Vec<
         let new_fields = all[id].fields.iter().filter(|field| is_new(field.number));
         used.extend(new_fields.filter_map(|field| field.message()));
     }
+    // `reachable` leaves out the types that it starts from.
     let reached = all.reachable(used.iter().copied()).into_iter().chain(used);
     reached.filter_map(|id| definitions.message_named(&all[id].full_name)).collect()
 }

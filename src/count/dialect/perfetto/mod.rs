@@ -31,7 +31,6 @@ mod trim;
 mod windows;
 
 use self::fields::*;
-use self::slots::*;
 use super::description::CompactForm;
 use super::{
     AlsoTrack, CompressedPackets, Dialect, EmbeddedSchema, Evidence, Hint, KeySpec, KindRule,
@@ -66,13 +65,13 @@ pub static DIALECT: Dialect = Dialect {
             name: "event",
             about: "packets, by their track event's name; an end goes with its begin",
             alternative: Some("source"),
-            splits: &[KeySpec::Tracked(PACKET_TYPE, EVENT)],
+            splits: &[KeySpec::Tracked(PACKET_TYPE, slots::EVENT)],
         },
         NamedKey {
             name: "category",
             about: "packets, by their track event's categories; an end goes with its begin",
             alternative: Some("source"),
-            splits: &[KeySpec::Tracked(PACKET_TYPE, CATEGORY)],
+            splits: &[KeySpec::Tracked(PACKET_TYPE, slots::CATEGORY)],
         },
         NamedKey::new(
             "ftrace",
@@ -83,28 +82,28 @@ pub static DIALECT: Dialect = Dialect {
             name: "atrace",
             about: "ftrace events, by the slice or counter that they print",
             alternative: Some("ftrace"),
-            splits: &[KeySpec::Tracked(FTRACE_EVENT_TYPE, ATRACE)],
+            splits: &[KeySpec::Tracked(FTRACE_EVENT_TYPE, slots::ATRACE)],
         },
         NamedKey {
             name: "thread",
             about: "packets and ftrace events, by their thread",
             alternative: Some("source"),
-            splits: &splits_by_owner(THREAD),
+            splits: &splits_by_owner(slots::THREAD),
         },
         NamedKey {
             name: "process",
             about: "packets and ftrace events, by their process",
             alternative: Some("source"),
-            splits: &splits_by_owner(PROCESS),
+            splits: &splits_by_owner(slots::PROCESS),
         },
         NamedKey {
             name: "time",
             about: "packets and ftrace events, by the second; time:100ms sets the width",
             alternative: None,
             splits: &[
-                KeySpec::Timed(PACKET_TYPE, TIME),
-                KeySpec::Timed(FTRACE_EVENT_TYPE, TIME),
-                KeySpec::Timed(COMPACT_SCHED_TYPE, TIME),
+                KeySpec::Timed(PACKET_TYPE, slots::TIME),
+                KeySpec::Timed(FTRACE_EVENT_TYPE, slots::TIME),
+                KeySpec::Timed(COMPACT_SCHED_TYPE, slots::TIME),
             ],
         },
         NamedKey::new(
@@ -119,7 +118,7 @@ pub static DIALECT: Dialect = Dialect {
         "perfetto.protos.TracePacket.track_event.categories",
     ],
     compact_forms: &[CompactForm {
-        type_name: "perfetto.protos.FtraceEventBundle.CompactSched",
+        type_name: COMPACT_SCHED_TYPE,
         in_place_of: ("event", ftrace::EVENT.number()),
         kinds: &[("sched_switch", ftrace::SCHED_SWITCH), ("sched_waking", ftrace::SCHED_WAKING)],
         key: "ftrace",
@@ -153,16 +152,16 @@ pub static DIALECT: Dialect = Dialect {
     tracking: Some(Tracking {
         scanned_types: &[PACKET_TYPE],
         interned: &[
-            ("perfetto.protos.TrackEvent.name", EVENT_NAME),
-            ("perfetto.protos.TrackEvent.categories", EVENT_CATEGORIES),
-            ("perfetto.protos.DebugAnnotation.name", ANNOTATION_NAME),
-            ("perfetto.protos.ChromeHistogramSample.name", HISTOGRAM_NAME),
+            ("perfetto.protos.TrackEvent.name", slots::EVENT_NAME),
+            ("perfetto.protos.TrackEvent.categories", slots::EVENT_CATEGORIES),
+            ("perfetto.protos.DebugAnnotation.name", slots::ANNOTATION_NAME),
+            ("perfetto.protos.ChromeHistogramSample.name", slots::HISTOGRAM_NAME),
         ],
         slots_for: |also_track| {
             Some(match also_track {
-                AlsoTrack::Labels => Slots::of(&[EVENT_NAME, EVENT]),
-                AlsoTrack::Span => Slots::of(&[SPAN]),
-                AlsoTrack::Config => Slots::of(&[CONFIG]),
+                AlsoTrack::OccurrenceNames => Slots::of(&[slots::EVENT_NAME, slots::EVENT]),
+                AlsoTrack::Span => Slots::of(&[slots::SPAN]),
+                AlsoTrack::Config => Slots::of(&[slots::CONFIG]),
             })
         },
         read_ahead: Some(PACKET.number()),
@@ -204,5 +203,5 @@ fn evidence(trace: PartialPayload) -> Evidence {
     if is_list && stamped * 2 > packets {
         return Evidence::Conclusive;
     }
-    Evidence::None.or_weak_if(is_list)
+    if is_list { Evidence::Weak } else { Evidence::None }
 }

@@ -65,7 +65,7 @@ impl Survey {
         let needs = surveyor.needs();
         let shared =
             SharedSurveyor { surveyor: surveyor.into(), needs: needs.into(), queue: &queue };
-        let has_read_enough = needs == NOTHING || read_ahead(&shared);
+        let has_met_limit = needs != NOTHING && !read_ahead(&shared);
         let Surveyor {
             first_start_in_file,
             earliest_start,
@@ -79,14 +79,14 @@ impl Survey {
         let atrace_ends = queue.finish();
         let recorded = earliest_start.unwrap_or(i64::MIN)..=latest_end.unwrap_or(i64::MAX);
         let mut span_nanos = None;
-        if wanted.has(SPAN) && has_read_enough {
+        if wanted.has(SPAN) && !has_met_limit {
             span_nanos = timestamps.span_nanos(&recorded);
         }
         Self {
             origin: first_start_in_file.or_else(|| timestamps.first()),
             span_nanos,
             has_data_outside: wanted.has(SPAN) && timestamps.has_much_data_outside(&recorded),
-            is_partial: !has_read_enough || atrace_ends.is_partial,
+            is_partial: has_met_limit || atrace_ends.is_partial,
             atrace_ends,
             names: state.sequences.names,
         }

@@ -50,7 +50,7 @@ impl Limits {
     /// Adds a new child of `parent`. The result is `None` if the child lies in a refuted guess, if
     /// it makes its guess too large, or if it is a field of a window of time that gets no more.
     pub fn add(&mut self, paths: &mut Paths, parent: NodeId, step: Step) -> Result<Option<NodeId>> {
-        if paths.plan.may_omit_window_fields
+        if paths.plan.may_omit_timeline_fields
             && paths[parent].is_window
             && paths.split_at(parent).is_none()
             && paths.tally.node_count() > MAX_PATHS_WITH_WINDOW_FIELDS

@@ -102,6 +102,7 @@ impl<'a, R> Splitter<'a, R> {
 
     /// The messages that the next piece lies in, from the root inwards.
     pub fn open_messages(&self) -> &[LargeMessage<R>] {
+        // `end_early` closes nothing, so `open` is stale once its pieces are out.
         if self.has_stopped && self.queue.is_empty() { &[] } else { &self.open }
     }
 
@@ -113,7 +114,8 @@ impl<'a, R> Splitter<'a, R> {
         self.cursor.position()
     }
 
-    /// The next piece. If `is_wanted` is false, the rest of the innermost open message is skipped.
+    /// The next piece. If `is_wanted` is false, the rest of the innermost open message is given up
+    /// as damage that is never shown.
     pub fn next(&mut self, is_wanted: bool, observer: &mut ByteObserver) -> Piece<'a> {
         match self.queue.pop_front() {
             Some(Queued::Piece(piece)) => piece,
@@ -186,7 +188,8 @@ impl<'a, R> Splitter<'a, R> {
         Piece::Closed { end, end_tag, is_text }
     }
 
-    /// Skips to the end of the innermost open message, and queues all from `offset` on as damage.
+    /// Skips to the end of the innermost open message, or of the input if none is open. Queues all
+    /// from `offset` on as damage, or as a truncation if the input ends.
     fn give_up(&mut self, offset: u64, cause: DamageCause, observer: &mut ByteObserver) {
         let limit = self.limit();
         self.cursor.pass(limit - self.position(), observer);
