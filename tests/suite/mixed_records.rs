@@ -249,8 +249,8 @@ fn each_signal_of_otlp_json_is_read_as_its_own() {
 #[test]
 fn an_index_that_the_schema_lacks_earns_a_warning_in_a_later_file_too() {
     let scratch = Scratch::empty();
-    scratch.save("events.proto", EVENTS).save("a.bin", order());
-    scratch.save("b.bin", confluent(1, 7, &blob(2, "2027-01-02")));
+    scratch.save("events.proto", EVENTS).save("a.bin", refund());
+    scratch.save("b.bin", confluent(1, 7, &[blob(2, "late"), num(3, 5)].concat()));
     let flags = "--proto events.proto --framing confluent";
     let alone = scratch.run(&format!("report b.bin {flags}")).exits(0).err;
     assert_says(&alone, &["[7]"]);

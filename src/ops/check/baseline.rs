@@ -60,7 +60,8 @@ impl Baseline {
         let places = InputPlaces::new(new, now);
         let mut side = measurer.measure(&chosen_files(measurer, old, &filter, inputs, &places))?;
         // This is decided before a model's data files are added to `side.files`.
-        let is_one_file = old.is_one_loose_file() && side.files.len() == 1;
+        let is_of_one_folder = side.saved_folders.is_empty() && side.archives.len() <= 1;
+        let is_one_file = old.is_one_loose_file() && side.files.len() == 1 && is_of_one_folder;
         add_data_files(&measurer.resolved_budgets, &mut side);
         let layout = Layout::new(&places, inputs, &side);
         let mut pairs = if side.is_unlisted_report() {

@@ -36,21 +36,25 @@ impl<'d> DeletionDoubts<'d> {
 
     /// Whether the old `file`, which would lie at `place`, may belong to a part that was not given.
     pub fn may_be_not_given(&mut self, file: &MeasuredFile, place: &'d Path) -> bool {
-        self.is_in_other_part(file) || self.has_successor_that_is_no_input(place)
+        // This is the file itself, or the highest folder above it that has no inputs.
+        let without_inputs = place.ancestors().take_while(|path| !self.with_inputs.contains(path));
+        let Some(missing) = without_inputs.last() else { return false };
+        if missing != place && self.is_in_foreign_subfolder(file) {
+            return true;
+        }
+        self.has_successor_that_is_no_input(missing)
     }
 
-    /// `out/linux-1.3` has nothing in common with a baseline of `linux-1.2` and `mac-1.2`, and lacks
+    /// `out/linux-1.3` has no name in common with a baseline of `linux-1.2` and `mac-1.2`, and lacks
     /// both subfolders. That does not show that they were deleted.
-    fn is_in_other_part(&self, file: &MeasuredFile) -> bool {
+    fn is_in_foreign_subfolder(&self, file: &MeasuredFile) -> bool {
         let Some(subfolders) = &self.subfolders_if_no_name_is_shared else { return false };
         top_subfolder(file).is_some_and(|subfolder| !subfolders.contains(&subfolder))
     }
 
-    /// Under `--exclude mac-1.3`, the folder `mac-1.2` is missing, but its successor is there.
-    fn has_successor_that_is_no_input(&mut self, place: &'d Path) -> bool {
-        let missing = place.ancestors().take_while(|path| !self.with_inputs.contains(path));
-        let Some(highest) = missing.last() else { return false };
-        let (Some(folder), Some(name)) = (highest.parent(), highest.file_name()) else {
+    /// Under `--exclude mac-1.3`, the folder `mac-1.2` is `missing`, but its successor is there.
+    fn has_successor_that_is_no_input(&mut self, missing: &'d Path) -> bool {
+        let (Some(folder), Some(name)) = (missing.parent(), missing.file_name()) else {
             return false;
         };
         let not_given = self.not_given_by_folder.entry(folder).or_insert_with(|| {
@@ -59,7 +63,7 @@ impl<'d> DeletionDoubts<'d> {
             let others = entries.filter(|entry| !self.with_inputs.contains(&*entry.path()));
             others.map(|entry| without_version(&entry.file_name().to_string_lossy())).collect()
         });
-        not_given.contains(&without_version(&name.to_string_lossy())) && !highest.exists()
+        not_given.contains(&without_version(&name.to_string_lossy())) && !missing.exists()
     }
 }
 
