@@ -76,7 +76,8 @@ fn with_literal_braces(glob: &str) -> String {
     for character in glob.chars() {
         match character {
             '[' => is_in_class = true,
-            ']' => is_in_class = false,
+            // A `]` that comes first in a class is a character of it.
+            ']' if !result.ends_with('[') && !result.ends_with("[!") => is_in_class = false,
             '{' | '}' if !is_in_class => {
                 result.extend(['[', character, ']']);
                 continue;
@@ -151,7 +152,7 @@ mod tests {
 
     #[test]
     fn a_brace_is_a_character_within_a_class_and_without() {
-        for text in ["{a}.pb", "[{]a[}].pb", "[x{]a[!{].pb"] {
+        for text in ["{a}.pb", "[{]a[}].pb", "[]{]a[!{].pb"] {
             let glob: NameGlob = text.parse().unwrap();
             assert!(glob.covers("{a}.pb") && !glob.covers("a.pb"), "{text}");
         }

@@ -9,8 +9,8 @@ use crate::count::cost::FRACTIONS_PER_BYTE;
 use crate::count::tally::{Extra, NodeId, Step, Tally};
 
 /// Sets the compressed bytes of `rows`. Call it before they are arranged by size, while each row
-/// follows its parent and siblings are adjacent. Each result is within a byte of the exact cost, and
-/// rounding never breaks a sum.
+/// follows its parent and siblings are adjacent. Each result is within a byte of the exact cost,
+/// and rounding never breaks a sum.
 pub fn apportion(rows: &mut [Row], tally: &Tally, node_rows: &RowMap) {
     let mut own = own_costs(rows.len(), tally, node_rows);
     // After the loop, each row's cost includes those of all its descendants.

@@ -99,7 +99,8 @@ impl Run<'_> {
         plan: Option<&Plan>,
     ) -> Result<()> {
         self.require_types(roots)?;
-        // Both get their defaults: the result has this depth by now, and `external` is compared below.
+        // Both get their defaults: the result has this depth by now, and `external` is compared
+        // below.
         let given = PathOptions { depth: None, external: false, ..self.options.paths() };
         // Default options fit any result, and `--by file` alone fits any that is split by file.
         let by_file = PathOptions { by: vec![FILE_KEY.into()], ..PathOptions::default() };

@@ -308,6 +308,49 @@ fn a_new_version_in_a_name_does_not_make_a_part_seem_deleted() {
 }
 
 #[test]
+fn a_missing_file_needs_a_successor_if_it_may_only_be_left_out() {
+    // The old files, the new ones with the first of them grown, what is excluded, and the exit code.
+    let cases = [
+        ("l-1.pb mac-1.pb", "l-2.pb mac-2.pb", "mac-2.pb", 1),
+        ("l.pb mac-BxkQ.pb", "l.pb mac-DkfW.pb", "mac-DkfW.pb", 1),
+        ("a-1/l.pb a-1/mac/m.pb", "a-2/l.pb a-2/mac/m.pb", "a-2/mac", 1),
+        ("a1-win32.pb a1-win64.pb", "a2-win32.pb a2-win64.pb", "a2-win64.pb", 1),
+        ("bin/linux/l-1.pb bin/mac/m-1.pb", "bin/linux/l-2.pb", "", 1),
+        ("l-1.pb mac-1.0-rc1.pb", "l-2.pb mac-1.0.pb test-2.pb", "test-2.pb", 0),
+        ("l.pb mac.pb", "l.pb", "", 0),
+    ];
+    for (old, new, excluded, code) in cases {
+        let scratch = with_budgets(&format!("{SUM}files = '**'"));
+        for (build, names, cover_bytes) in [("old", old, [100, 9000]), ("out", new, [900, 8000])] {
+            let books = cover_bytes.map(|bytes| book("Emma", bytes));
+            let files = Vec::from_iter(names.split(' ').zip(books.into_iter().cycle()));
+            for (name, bytes) in &files {
+                scratch.save(&format!("{build}/{name}"), bytes);
+            }
+            scratch.save(&format!("{build}.tar"), tarred(&files));
+        }
+        let flags =
+            if excluded.is_empty() { String::new() } else { format!("--exclude {excluded}") };
+        scratch.run(&format!("check out --baseline old {flags}")).exits(code);
+        scratch.run(&format!("check out.tar --baseline old.tar {flags}")).exits(code);
+    }
+}
+
+#[test]
+fn a_deleted_shard_makes_room_beside_one_that_both_sides_exclude() {
+    let scratch = with_budgets(SUM);
+    for name in ["old/s1.pb", "old/s2.pb", "old/s9.pb", "out/s9.pb"] {
+        scratch.save(name, book("Emma", 1000));
+    }
+    scratch.save("out/s1.pb", book("Emma", 2000));
+    scratch.run("check old --save-baseline whole.sizes").exits(0);
+    scratch.run("check old --exclude s9.pb --save-baseline part.sizes").exits(0);
+    for baseline in ["old", "whole.sizes", "part.sizes"] {
+        scratch.run(&format!("check out --exclude s9.pb --baseline {baseline}")).exits(0);
+    }
+}
+
+#[test]
 fn a_path_that_was_saved_from_another_working_folder_is_not_trusted() {
     let scratch = with_namesakes(SUM);
     let run_in =

@@ -167,3 +167,17 @@ fn a_check_takes_the_flag_that_it_offers_for_more_rows() {
     assert_says(&scratch.run(check).exits(0).out, &["(2 more files)"]);
     assert!(!scratch.run(&format!("{check} -n 0")).exits(0).out.contains("more files"));
 }
+
+#[test]
+fn a_narrow_window_holds_the_title_and_a_name_with_a_lone_quote() {
+    use protoprofile::{Format, Render, Rendering};
+
+    let mut rendering = Rendering::new(Format::Tree);
+    rendering.terminal.columns = Some(30);
+    let mut out = Vec::new();
+    profile(&shelf(), &book("Emma", 0)).render(&rendering, &mut out).unwrap();
+    let title = String::from_utf8(out).unwrap().lines().next().unwrap().to_owned();
+    assert_eq!(title, "Size of library.Shelf:");
+    let wrapped = rendering.terminal.wrapped(&format!("a\"b.pb is{}", " damaged".repeat(9)));
+    assert!(wrapped.lines().all(|line| line.len() <= 30), "{wrapped}");
+}

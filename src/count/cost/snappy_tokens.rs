@@ -13,8 +13,8 @@ const FAR_COPY: u8 = 2;
 /// A literal run of up to this many bytes has its length in its tag.
 const LONGEST_SHORT_RUN: usize = 60;
 
-/// Calls `block` with the tokens of each block, and the bit offset at which they end. Unlike the other
-/// codecs, Snappy has only one. Returns `None` if `stream` is malformed.
+/// Calls `block` with the tokens of each block, and the bit offset at which they end. Unlike the
+/// other codecs, Snappy has only one. Returns `None` if `stream` is malformed.
 pub fn read(stream: &[u8], mut block: impl FnMut(&[CodecToken], usize)) -> Option<()> {
     // The block begins with its inflated length.
     let (_, mut at) = wire::varint(stream).ok()?;

@@ -318,7 +318,8 @@ fn sequences(mut section: &[u8], tables: &mut [EntropyTable; 3]) -> Option<Vec<Z
     for left in (0..count).rev() {
         let start = bits.position;
         let [literal_code, offset_bits, match_code] = states.map(|state| usize::from(state.symbol));
-        // An offset's code is its number of extra bits. Its value is not needed, so they are skipped.
+        // An offset's code is its number of extra bits. Its value is not needed, so they are
+        // skipped.
         bits.position = start.checked_sub(offset_bits)?;
         let length =
             MATCH_LENGTHS[match_code] + bits.take_back(MATCH_LENGTH_EXTRA_BITS[match_code])?;

@@ -79,8 +79,8 @@ impl Candidates<'_> {
     }
 
     /// The type of `sample`. `first` is the type of the run's first file, and wins if it fits as
-    /// well as any other, or is the user's and knows every field.
-    /// A tie is an error unless the input `is_member` of a folder or an archive.
+    /// well as any other, or is the user's and knows every field. A tie is an error unless the
+    /// input `is_member` of a folder or an archive.
     pub fn choose(
         self,
         sample: &Sample,

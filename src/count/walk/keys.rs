@@ -25,7 +25,8 @@ pub struct Keys {
 }
 
 /// The raw bytes of the key of `message`, if it has one. A value from the tracker takes precedence
-/// over the message's fields. `position` is the offset of `message`, by which such values are found.
+/// over the message's fields. `position` is the offset of `message`, by which such values are
+/// found.
 #[inline]
 pub fn key_of<'a>(
     split: &'a Split,

@@ -53,6 +53,10 @@ impl FileChoice {
         Self { framing, ..self }
     }
 
+    pub(crate) fn exclusions(&self) -> &[NameGlob] {
+        &self.exclude
+    }
+
     pub(crate) fn takes_all(&self) -> bool {
         self.include.is_empty() && self.exclude.is_empty()
     }

@@ -133,6 +133,15 @@ impl FileSet {
         self.single_kind().is_some()
     }
 
+    pub(crate) fn has_archive(&self) -> bool {
+        !self.archives.is_empty()
+    }
+
+    /// Whether `glob` covers a file outside the archives, be it chosen or not.
+    pub(crate) fn has_loose_file_in(&self, glob: &NameGlob) -> bool {
+        self.found.iter().flat_map(|file| &file.names).any(|name| glob.covers(name))
+    }
+
     /// The paths of the archives, and of the folders in which files were found, in order.
     pub(crate) fn searched_folders(&self) -> Vec<String> {
         let mut folders = BTreeSet::new();

@@ -14,7 +14,7 @@ pub struct ArchivePairs {
     /// The old archive, by the name of the new one.
     by_new_name: AHashMap<String, ArchiveFacts>,
     /// The old archives that have made way for other versions, as `app-1.tar` does for `app-2.tar`.
-    /// A part of the build replaces none.
+    /// It is empty unless the whole build is given.
     pub replaced: Vec<ArchiveFacts>,
 }
 

@@ -4,7 +4,7 @@
 //! 2. `layout` finds out whether the new build still has each of them.
 //! 3. `pairing` gives each input its own old file, and `partial_build` refuses doubtful pairs.
 //! 4. It decides which old files have gone. A sum counts those too, but only if they would have
-//!    been inputs. Other old files would swell the baseline, and so hide growth.
+//!    been inputs, and `deletions` has no doubt. Others would swell the baseline, and hide growth.
 
 use std::collections::BTreeSet;
 
@@ -13,6 +13,7 @@ use ahash::{AHashMap, AHashSet};
 use super::Budget;
 use super::archive_pairs::ArchivePairs;
 use super::budget::BudgetFile;
+use super::deletions::{self, Successors};
 use super::layout::{Layout, Presence};
 use super::measured::{MeasuredFile, MeasuredSide};
 use super::measurement::{ResolvedBudget, cannot_be_measured};
@@ -27,7 +28,7 @@ use crate::base::setting::Setting;
 use crate::base::text::counted;
 use crate::input::FileId;
 use crate::input::files::FileSet;
-use crate::ops::diff::require_same_type;
+use crate::ops::diff::{Sides, require_same_type};
 use crate::profile::unseen::{Reason, Unseen};
 
 /// The old side of a check, and how its files stand to the inputs.
@@ -60,10 +61,12 @@ impl Baseline {
         let places = InputPlaces::new(new, now);
         let mut side = measurer.measure(&chosen_files(measurer, old, &filter, inputs, &places))?;
         // This is decided before a model's data files are added to `side.files`.
-        let is_of_one_folder = side.saved_folders.is_empty() && side.archives.len() <= 1;
-        let is_one_file = old.is_one_loose_file() && side.files.len() == 1 && is_of_one_folder;
+        let is_one_file =
+            old.is_one_loose_file() && side.files.len() == 1 && !side.is_of_several_folders();
         add_data_files(&measurer.resolved_budgets, &mut side);
-        let layout = Layout::new(&places, inputs, &side);
+        let layout = Layout::new(&places, &side);
+        let both = Sides { old: &side.files[..], new: inputs };
+        let in_other_builds = deletions::in_folders_of_other_builds(both, &places, &layout);
         let mut pairs = if side.is_unlisted_report() {
             pair_with_unlisted(measurer, &side.files[0], inputs)?
         } else if is_one_file && is_only_candidate(new, inputs, layout.presence[0]) {
@@ -78,34 +81,61 @@ impl Baseline {
             refusals::require_no_closed_archive(old, new)?;
         }
         measurer.remarks.notes.extend(note_of_other_name(&side, now, &pairs));
-        let mut counts_in_sum = Vec::new();
-        let mut is_listed_as_removed = Vec::new();
-        let lists_gone_files =
-            measurer.budget_file.budgets.iter().any(|budget| needs_gone_files(budget, new));
-        let paired: AHashSet<_> = pairs.iter().flatten().collect();
-        for (index, file) in side.files.iter().enumerate() {
-            let is_missing = layout.presence.get(index) == Some(&Presence::Missing);
-            let is_paired = paired.contains(&index);
-            let is_paired_or_gone = filter.would_choose(file) && (is_paired || is_missing);
-            let has_like_ending = filter.has_like_ending(file);
-            counts_in_sum.push(is_paired_or_gone && has_like_ending);
-            // A folder may hold files that were never inputs. Those that a check has saved all were.
-            let was_input = has_like_ending || side.was_saved_by_check;
-            is_listed_as_removed
-                .push(is_paired_or_gone && !is_paired && was_input && lists_gone_files);
-        }
-        let archives = ArchivePairs::new(&side, now, &places.working_folder);
-        let baseline = Self {
+        let excludes_only_new = deletions::excludes_only_new_files(Sides { old, new }, &side);
+        let mut baseline = Self {
+            archives: ArchivePairs::new(&side, now, &places.working_folder),
             side,
-            archives,
             pairs,
             presence: layout.presence,
-            counts_in_sum,
-            is_listed_as_removed,
+            ..Self::default()
         };
+        let is_in_doubt = |index| excludes_only_new || in_other_builds.contains(&index);
+        let lists_gone_files =
+            measurer.budget_file.budgets.iter().any(|budget| needs_gone_files(budget, new));
+        baseline.find_gone_files(inputs, &filter, is_in_doubt, lists_gone_files);
         baseline.require_no_file_on_both_sides(measurer.budget_file, inputs)?;
         baseline.require_like_pairs(measurer, inputs)?;
         Ok(baseline)
+    }
+
+    /// Decides which old files count in a sum, and which are listed as removed. A missing file
+    /// whose index `is_in_doubt` has gone only if it has a successor.
+    fn find_gone_files(
+        &mut self,
+        inputs: &[MeasuredFile],
+        filter: &InputFilter,
+        is_in_doubt: impl Fn(usize) -> bool,
+        lists_gone_files: bool,
+    ) {
+        let paired: AHashSet<_> = self.pairs.iter().flatten().collect();
+        let is_missing = |index: usize, file: &MeasuredFile| {
+            self.presence.get(index) == Some(&Presence::Missing)
+                && !paired.contains(&index)
+                && filter.would_choose(file)
+        };
+        let mut unpaired = Sides::<Vec<_>>::default();
+        for (index, file) in self.side.files.iter().enumerate() {
+            if is_missing(index, file) {
+                unpaired.old.push(file);
+            }
+        }
+        for (input, pair) in inputs.iter().zip(&self.pairs) {
+            if pair.is_none() {
+                unpaired.new.push(input);
+            }
+        }
+        let successors = Successors::among(unpaired);
+        for (index, file) in self.side.files.iter().enumerate() {
+            let has_gone =
+                is_missing(index, file) && (!is_in_doubt(index) || successors.exist_for(file));
+            let is_paired = paired.contains(&index) && filter.would_choose(file);
+            let has_like_ending = filter.has_like_ending(file);
+            self.counts_in_sum.push((is_paired || has_gone) && has_like_ending);
+            // A folder may hold files that were never inputs. Those that a check has saved all
+            // were.
+            let was_input = has_like_ending || self.side.saved_rules.is_some();
+            self.is_listed_as_removed.push(has_gone && was_input && lists_gone_files);
+        }
     }
 
     /// The index of the baseline of the input at `index`.
@@ -138,7 +168,8 @@ impl Baseline {
         let first = &self.side.files[**unsummed.first()?].facts.path;
         Some(format!(
             "the sum leaves out {} of the baseline, such as {first}. An old file counts only if it \
-             would be an input now, and some input has the same ending",
+             would be an input now, has the ending of one, and has clearly been deleted or \
+             replaced",
             counted(unsummed.len(), "file"),
         ))
     }
@@ -234,7 +265,8 @@ fn note_of_other_name(
     now: &MeasuredSide,
     pairs: &[Option<usize>],
 ) -> Option<String> {
-    if !old.was_saved_by_check {
+    let was_saved_by_check = old.saved_rules.is_some();
+    if !was_saved_by_check {
         return None;
     }
     let (old_name, new_name) = match (&old.archives[..], &now.archives[..], pairs) {

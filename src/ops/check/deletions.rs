@@ -1,69 +1,83 @@
-//! Telling a file that was deleted from one that only seems so, because names have versions in them.
+//! Whether an old file that is missing has really been deleted.
 //!
-//! A deleted file makes room in a sum, so a mistake here would hide growth. In doubt, a file counts
-//! as not given.
+//! A deleted file makes room in a sum, so a mistake here would hide growth. A version in a name can
+//! make a file seem deleted that was only left out. Where that may be so, a file makes room only if
+//! an input is its successor: one with the same name apart from versions.
 
 use std::path::Path;
 
 use ahash::{AHashMap, AHashSet};
 
-use super::measured::MeasuredFile;
+use super::layout::Layout;
+use super::measured::{MeasuredFile, MeasuredSide};
 use super::overlay::without_version;
 use super::places::InputPlaces;
+use crate::input::files::FileSet;
+use crate::ops::diff::Sides;
 
-/// The new build, as far as it shows that a missing old file has not been deleted.
-pub struct DeletionDoubts<'d> {
-    /// The places of the inputs, and all the folders above those.
-    with_inputs: AHashSet<&'d Path>,
-    /// For each folder that has been listed: its entries that hold no input, without their versions.
-    not_given_by_folder: AHashMap<&'d Path, AHashSet<String>>,
-    /// The top subfolders of the inputs, without versions. It is `None` if an input has the name of
-    /// an old file.
-    subfolders_if_no_name_is_shared: Option<AHashSet<String>>,
-}
-
-impl<'d> DeletionDoubts<'d> {
-    pub fn new(places: &'d InputPlaces, inputs: &[MeasuredFile], old: &[MeasuredFile]) -> Self {
-        let with_inputs = places.by_place.keys().flat_map(|place| place.ancestors()).collect();
-        let names: AHashSet<_> = inputs.iter().map(name_of).collect();
-        let mut subfolders_if_no_name_is_shared = None;
-        if !old.iter().any(|file| names.contains(name_of(file))) {
-            subfolders_if_no_name_is_shared =
-                Some(inputs.iter().filter_map(top_subfolder).collect());
-        }
-        Self { with_inputs, not_given_by_folder: AHashMap::new(), subfolders_if_no_name_is_shared }
-    }
-
-    /// Whether the old `file`, which would lie at `place`, may belong to a part that was not given.
-    pub fn may_be_not_given(&mut self, file: &MeasuredFile, place: &'d Path) -> bool {
-        // This is the file itself, or the highest folder above it that has no inputs.
-        let without_inputs = place.ancestors().take_while(|path| !self.with_inputs.contains(path));
-        let Some(missing) = without_inputs.last() else { return false };
-        if missing != place && self.is_in_foreign_subfolder(file) {
+/// Whether a glob leaves out a new file, but nothing of the baseline. Under `--exclude mac-1.3`,
+/// the old `mac-1.2` is missing, and yet has not been deleted.
+pub fn excludes_only_new_files(files: Sides<&FileSet>, old: &MeasuredSide) -> bool {
+    for glob in files.new.choice().exclusions() {
+        // The members that a glob leaves out of an archive are never listed.
+        let may_exclude_new = files.new.has_archive() || files.new.has_loose_file_in(glob);
+        let was_saved_with =
+            old.saved_rules.as_ref().is_some_and(|rules| rules.exclude.contains(&glob.to_string()));
+        let excludes_old = files.old.has_loose_file_in(glob)
+            || old.files.iter().any(|file| file.facts.names.are_covered_by(glob));
+        if may_exclude_new && !was_saved_with && !excludes_old {
             return true;
         }
-        self.has_successor_that_is_no_input(missing)
+    }
+    false
+}
+
+/// The indexes of the old files that lie in a folder without inputs, if the sides have no name in
+/// common. `out/linux-1.3` is such a side beside a baseline of `linux-1.2` and `mac-1.2`, and does
+/// not show that `mac-1.2` was deleted.
+pub fn in_folders_of_other_builds(
+    files: Sides<&[MeasuredFile]>,
+    places: &InputPlaces,
+    layout: &Layout,
+) -> AHashSet<usize> {
+    let new_names: AHashSet<_> = files.new.iter().map(name_of).collect();
+    let mut indexes = AHashSet::new();
+    if files.old.iter().any(|file| new_names.contains(name_of(file))) {
+        return indexes;
+    }
+    let with_inputs: AHashSet<&Path> =
+        places.by_place.keys().flat_map(|place| place.ancestors()).collect();
+    for (index, place) in layout.places.iter().enumerate() {
+        let is_in_subfolder = name_of(&files.old[index]).contains('/');
+        if is_in_subfolder && !place.parent().is_some_and(|folder| with_inputs.contains(folder)) {
+            indexes.insert(index);
+        }
+    }
+    indexes
+}
+
+/// The names of files that have no pair, by which a missing file's successor is found.
+pub struct Successors {
+    /// For each name without versions: how many files of each side have it.
+    counts: AHashMap<Vec<String>, Sides<usize>>,
+}
+
+impl Successors {
+    pub fn among(unpaired: Sides<Vec<&MeasuredFile>>) -> Self {
+        let mut counts = AHashMap::<_, Sides<usize>>::new();
+        for file in unpaired.old {
+            counts.entry(name_without_versions(file)).or_default().old += 1;
+        }
+        for file in unpaired.new {
+            counts.entry(name_without_versions(file)).or_default().new += 1;
+        }
+        Self { counts }
     }
 
-    /// `out/linux-1.3` has no name in common with a baseline of `linux-1.2` and `mac-1.2`, and lacks
-    /// both subfolders. That does not show that they were deleted.
-    fn is_in_foreign_subfolder(&self, file: &MeasuredFile) -> bool {
-        let Some(subfolders) = &self.subfolders_if_no_name_is_shared else { return false };
-        top_subfolder(file).is_some_and(|subfolder| !subfolders.contains(&subfolder))
-    }
-
-    /// Under `--exclude mac-1.3`, the folder `mac-1.2` is `missing`, but its successor is there.
-    fn has_successor_that_is_no_input(&mut self, missing: &'d Path) -> bool {
-        let (Some(folder), Some(name)) = (missing.parent(), missing.file_name()) else {
-            return false;
-        };
-        let not_given = self.not_given_by_folder.entry(folder).or_insert_with(|| {
-            // An archive, or a folder that cannot be listed, shows no entries.
-            let entries = folder.read_dir().into_iter().flatten().flatten();
-            let others = entries.filter(|entry| !self.with_inputs.contains(&*entry.path()));
-            others.map(|entry| without_version(&entry.file_name().to_string_lossy())).collect()
-        });
-        not_given.contains(&without_version(&name.to_string_lossy())) && !missing.exists()
+    /// Whether the `old` file has one. Of `win32.dll` and `win64.dll`, both have or neither has,
+    /// since their names do not show which of them a single successor would replace.
+    pub fn exist_for(&self, old: &MeasuredFile) -> bool {
+        self.counts.get(&name_without_versions(old)).is_some_and(|count| count.new >= count.old)
     }
 }
 
@@ -71,7 +85,6 @@ fn name_of(file: &MeasuredFile) -> &str {
     file.facts.names.in_given_folder()
 }
 
-fn top_subfolder(file: &MeasuredFile) -> Option<String> {
-    let (subfolder, _) = name_of(file).split_once('/')?;
-    Some(without_version(subfolder))
+fn name_without_versions(file: &MeasuredFile) -> Vec<String> {
+    name_of(file).split('/').map(without_version).collect()
 }

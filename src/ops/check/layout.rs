@@ -7,14 +7,15 @@ use std::path::{Path, PathBuf};
 
 use ahash::AHashSet;
 
-use super::deletions::DeletionDoubts;
-use super::measured::{MeasuredFile, MeasuredSide};
+use super::measured::MeasuredSide;
 use super::overlay;
 use super::places::{Extent, InputPlaces, WorkingFolder, archive_places, folders_of_files};
 use crate::ops::diff::Sides;
 
 /// How the files of a baseline stand to the inputs.
 pub struct Layout {
+    /// For each old file: where it would lie in the new build.
+    pub places: Vec<PathBuf>,
     /// One for each old file.
     pub presence: Vec<Presence>,
     /// If the baseline is from elsewhere: the folder on each side that stands for the build.
@@ -30,7 +31,7 @@ pub enum Presence {
     Input(usize),
     /// A file lies at its place, but is no input.
     NotAnInput,
-    /// It would be an input if the build still had it at that place.
+    /// It would be an input, but has been deleted or renamed.
     Missing,
     /// It belongs to a part of the build that was not given.
     NotGiven,
@@ -43,50 +44,41 @@ impl Presence {
 }
 
 impl Layout {
-    /// `places` are those of the `inputs`.
-    pub fn new(places: &InputPlaces, inputs: &[MeasuredFile], old: &MeasuredSide) -> Self {
+    pub fn new(inputs: &InputPlaces, old: &MeasuredSide) -> Self {
         let OldPlaces { mut of_files, folders, saved_from } =
-            OldPlaces::new(old, &places.working_folder);
-        let given = &places.given_folders;
+            OldPlaces::new(old, &inputs.working_folder);
+        let given = &inputs.given_folders;
         // Inputs that are stored results have no folders, and are taken as a whole build.
         let is_whole_build = given.is_empty()
-            || overlay::is_whole_build(&folders, given, &places.working_folder.path);
+            || overlay::is_whole_build(&folders, given, &inputs.working_folder.path);
         // If any input lies where the baseline was saved from, the old places hold as they are.
         let lies_where_saved =
             |place: &PathBuf| place.ancestors().any(|up| saved_from.contains(up));
         let mut top_folders = None;
-        if !places.by_place.keys().any(lies_where_saved) {
+        if !inputs.by_place.keys().any(lies_where_saved) {
             let tops = top_folders.insert(overlay::top_folders(&folders, given));
             for place in &mut of_files {
                 *place = overlay::in_new_build(place, tops);
             }
         }
 
-        let mut presence = Vec::from_iter(of_files.iter().map(|place| presence_at(places, place)));
+        let mut presence = Vec::from_iter(of_files.iter().map(|place| presence_at(inputs, place)));
         let shares_a_place = presence.iter().any(|one| matches!(one, Presence::Input(_)));
+        // If no place matches, the names of the folders decide.
         if !shares_a_place && let Some(tops) = &top_folders {
             // A single old folder is already laid over the inputs, whatever its name.
             let may_be_renamed = folders.len() > 1 || given.is_empty();
             if !is_whole_build && given.contains(&tops.new) {
                 // The one folder that is given was laid over several old ones, and is none of them.
                 presence.fill(Presence::NotGiven);
-            } else if is_whole_build && may_be_renamed && places.extent != Extent::SomeListed {
+            } else if is_whole_build && may_be_renamed && inputs.extent != Extent::SomeListed {
                 // The folders were renamed, as from `app-1.zip` to `app-2.zip`.
                 presence.fill(Presence::Missing);
             } else if tops.old == tops.new {
                 disown_files_beside_inputs(&mut presence);
             }
         }
-
-        let mut doubts = DeletionDoubts::new(places, inputs, &old.files);
-        for (index, file) in old.files.iter().enumerate() {
-            if presence[index] == Presence::Missing
-                && doubts.may_be_not_given(file, &of_files[index])
-            {
-                presence[index] = Presence::NotGiven;
-            }
-        }
-        Self { presence, top_folders, is_whole_build }
+        Self { places: of_files, presence, top_folders, is_whole_build }
     }
 }
 
@@ -114,7 +106,7 @@ impl OldPlaces {
         }
         // A folder or an archive is a part of the build even if no budget has covered a file in it.
         folders.extend(archive_places(old, working_folder));
-        for folder in &old.saved_folders {
+        for folder in old.saved_rules.iter().flat_map(|rules| &rules.folders) {
             let folder = working_folder.absolute(Path::new(folder));
             saved_from.insert(folder.clone());
             folders.insert(folder);

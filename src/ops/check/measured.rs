@@ -10,7 +10,7 @@ use super::budget::BudgetFile;
 use super::measurement::{Amount, Measurement, ResolvedBudget, WhyUnmeasured};
 use crate::base::error::{Error, Result};
 use crate::count::cost::CostUnit;
-use crate::input::files::FileChoice;
+use crate::input::files::{BaselineRules, FileChoice};
 use crate::input::{ArchiveFacts, DataFile, FileFacts, FileId, FileNames};
 use crate::ops::diff::is_same_for_any_cost_unit;
 use crate::profile::Profile;
@@ -203,10 +203,9 @@ pub struct MeasuredSide {
     pub archives: Vec<ArchiveFacts>,
     /// The path of an archive that is cut or corrupt, so that some of its members are unknown.
     pub broken_archive: Option<String>,
-    /// Whether it is a baseline that a check has saved, so that all its files have been inputs.
-    pub was_saved_by_check: bool,
-    /// The folders and archives that such a baseline was saved from, if there were several.
-    pub saved_folders: Vec<String>,
+    /// How its files were chosen, if it is a baseline that a check has saved. All its files have
+    /// then been inputs.
+    pub saved_rules: Option<BaselineRules>,
 }
 
 impl MeasuredSide {
@@ -224,6 +223,13 @@ impl MeasuredSide {
     /// Whether it is a report that is too old to list its files. That has one entry, with no name.
     pub fn is_unlisted_report(&self) -> bool {
         self.files.first().is_some_and(|file| file.facts.names.name.is_empty())
+    }
+
+    /// Whether it is a baseline of several folders or archives, of which some may have no files
+    /// here.
+    pub fn is_of_several_folders(&self) -> bool {
+        self.archives.len() > 1
+            || self.saved_rules.as_ref().is_some_and(|rules| rules.folders.len() > 1)
     }
 
     pub fn at(&self, indexes: &[usize]) -> Vec<&MeasuredFile> {

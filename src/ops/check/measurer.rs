@@ -123,11 +123,8 @@ impl<'b, 's> Measurer<'b, 's> {
             }
             let (source, profile) = self.read(input, chosen, &mut seen)?;
             self.take_remarks(&source, &profile, chosen.side);
-            // This stays true only if the saved baseline is the one input.
-            side.was_saved_by_check = index == 0 && profile.baseline_rules.is_some();
-            if let Some(rules) = &profile.baseline_rules {
-                side.saved_folders.extend_from_slice(&rules.folders);
-            }
+            // The rules hold only if the saved baseline is the one input.
+            side.saved_rules = if index == 0 { profile.baseline_rules.clone() } else { None };
             side.archives.extend_from_slice(&profile.archives);
             for mut file in self.files_of(source, profile) {
                 if index >= KEPT_PROFILES && can_be_read_again {

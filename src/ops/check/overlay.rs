@@ -92,16 +92,23 @@ fn last_names(path: &Path, count: usize) -> Vec<String> {
     names.map(|name| without_version(&name.to_string_lossy())).collect()
 }
 
-/// The letters of `name`, without those of any hash: `appvzip` for `app-v1.2-3fa9c1.zip`.
+/// The letters of `name`, without those of any version or hash: `appzip` for
+/// `app-v1.2-rc1-g3fa9c1.zip`.
 pub fn without_version(name: &str) -> String {
-    /// A hash may follow a letter, as in `g3fa9c1`, so it is told by the end of its word.
+    /// A word that ends in this many hex digits is a hash.
     const MIN_HASH_DIGITS: usize = 6;
-    let mut letters = String::new();
+    /// A word with a digit and this few letters is a part of a version, as `v1` and `rc2` are.
+    const MAX_VERSION_LETTERS: usize = 2;
+    const STAGES: [&str; 7] = ["alpha", "beta", "rc", "pre", "dev", "snapshot", "dirty"];
+    let mut result = String::new();
     for word in name.split(|character: char| !character.is_alphanumeric()) {
+        let letters = word.replace(|character: char| character.is_ascii_digit(), "");
         let hex_digits = word.chars().rev().take_while(char::is_ascii_hexdigit).count();
-        if hex_digits < MIN_HASH_DIGITS {
-            letters.extend(word.chars().filter(|character| character.is_alphabetic()));
+        let is_number = letters != word && letters.len() <= MAX_VERSION_LETTERS;
+        let is_stage = STAGES.contains(&&*letters.to_ascii_lowercase());
+        if hex_digits < MIN_HASH_DIGITS && !is_number && !is_stage {
+            result += &letters;
         }
     }
-    letters
+    result
 }

@@ -61,7 +61,8 @@ impl InputPlaces {
             }
             given_folders.insert(folder);
         }
-        // A folder or an archive was given even if no budget covers a file in it.
+        // A folder or an archive was given even if no budget covers a file in it. Stored results
+        // have no folders.
         if inputs.files.iter().all(|input| input.stored_result.is_none()) {
             let folders = files.searched_folders();
             given_folders

@@ -8,9 +8,9 @@ mod timeline;
 
 use std::io::{self, Write};
 
-pub use self::format::TotalCost;
 use ahash::AHashSet;
 
+pub use self::format::TotalCost;
 use self::format::{FieldRow, MessageBytes, Report, TraceKeys, VERSION};
 pub use self::read::read;
 use self::timeline::WindowRow;

@@ -67,8 +67,8 @@ fn is_among(name: &str, kinds: &[&str]) -> bool {
     })
 }
 
-/// Whether the kind `kept` needs the kind `dropped`. A kind that is partly dropped is on both sides,
-/// and needs itself only if `DEPENDENCIES` says so.
+/// Whether the kind `kept` needs the kind `dropped`. A kind that is partly dropped is on both
+/// sides, and needs itself only if `DEPENDENCIES` says so.
 fn needs(kept: &str, dropped: &str) -> bool {
     let is_listed = DEPENDENCIES.iter().any(|dependency| {
         is_among(kept, dependency.needing) && is_among(dropped, dependency.needed)
