@@ -318,6 +318,7 @@ fn a_missing_file_needs_a_successor_if_it_may_only_be_left_out() {
         ("bin/linux/l-1.pb bin/mac/m-1.pb", "bin/linux/l-2.pb", "", 1),
         ("l-1.pb mac-1.0-rc1.pb", "l-2.pb mac-1.0.pb test-2.pb", "test-2.pb", 0),
         ("l.pb mac.pb", "l.pb", "", 0),
+        ("l.pb x-BxkQ.pb", "l.pb x-DkfW.pb x.map", "*.map", 0),
     ];
     for (old, new, excluded, code) in cases {
         let scratch = with_budgets(&format!("{SUM}files = '**'"));
@@ -334,6 +335,29 @@ fn a_missing_file_needs_a_successor_if_it_may_only_be_left_out() {
         scratch.run(&format!("check out --baseline old {flags}")).exits(code);
         scratch.run(&format!("check out.tar --baseline old.tar {flags}")).exits(code);
     }
+}
+
+#[test]
+fn an_archive_is_not_left_in_when_it_seems_to_be_excluded() {
+    let scratch = with_budgets("[[budget]]\nmax_bytes = 99_000");
+    let archive = tarred(&[("a.pb", book("Emma", 100))]);
+    scratch.save("out/linux.tar", &archive).save("out/mac.tar", &archive);
+    let check = |glob| scratch.run(&format!("check out/linux.tar out/mac.tar --exclude '{glob}'"));
+    for glob in ["mac.tar", "out/mac.tar", "*mac*"] {
+        check(glob).refuses(&["matches out/mac.tar", "give just the others"]);
+    }
+    check("*.tar").exits(0);
+}
+
+#[test]
+fn a_file_that_is_listed_beside_a_folder_does_not_give_the_folder_around_it() {
+    let scratch = with_budgets(SUM);
+    scratch.save("out/linux-1/a.pb", book("Emma", 100)).save("out/mac-1/a.pb", book("Emma", 9000));
+    scratch.save("out/top.pb", book("Emma", 1)).run("check out --save-baseline b.sizes").exits(0);
+    std::fs::rename(scratch.path("out/mac-1"), scratch.path("out/mac-2")).unwrap();
+    let check = "check out/linux-1 out/top.pb --baseline b.sizes";
+    scratch.run(check).exits(0);
+    scratch.save("out/linux-1/a.pb", book("Emma", 900)).run(check).exits(1);
 }
 
 #[test]

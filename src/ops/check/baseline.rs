@@ -131,8 +131,7 @@ impl Baseline {
             let is_paired = paired.contains(&index) && filter.would_choose(file);
             let has_like_ending = filter.has_like_ending(file);
             self.counts_in_sum.push((is_paired || has_gone) && has_like_ending);
-            // A folder may hold files that were never inputs. Those that a check has saved all
-            // were.
+            // A folder may hold files that were never inputs, but a check saves only inputs.
             let was_input = has_like_ending || self.side.saved_rules.is_some();
             self.is_listed_as_removed.push(has_gone && was_input && lists_gone_files);
         }
@@ -167,9 +166,8 @@ impl Baseline {
         let unsummed = Vec::from_iter(covered.iter().filter(is_unsummed));
         let first = &self.side.files[**unsummed.first()?].facts.path;
         Some(format!(
-            "the sum leaves out {} of the baseline, such as {first}. An old file counts only if it \
-             would be an input now, has the ending of one, and has clearly been deleted or \
-             replaced",
+            "the sum leaves out {} of the baseline, such as {first}, that may not have been deleted \
+             or have no input's ending; if the build is whole, save the baseline again",
             counted(unsummed.len(), "file"),
         ))
     }

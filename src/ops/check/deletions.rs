@@ -19,10 +19,15 @@ use crate::ops::diff::Sides;
 /// the old `mac-1.2` is missing, and yet has not been deleted.
 pub fn excludes_only_new_files(files: Sides<&FileSet>, old: &MeasuredSide) -> bool {
     for glob in files.new.choice().exclusions() {
+        let text = glob.to_string();
+        // An ending, as in `*.map`, is the same in every version.
+        if text.strip_prefix("*.").is_some_and(|ending| ending.chars().all(char::is_alphabetic)) {
+            continue;
+        }
         // The members that a glob leaves out of an archive are never listed.
         let may_exclude_new = files.new.has_archive() || files.new.has_loose_file_in(glob);
         let was_saved_with =
-            old.saved_rules.as_ref().is_some_and(|rules| rules.exclude.contains(&glob.to_string()));
+            old.saved_rules.as_ref().is_some_and(|rules| rules.exclude.contains(&text));
         let excludes_old = files.old.has_loose_file_in(glob)
             || old.files.iter().any(|file| file.facts.names.are_covered_by(glob));
         if may_exclude_new && !was_saved_with && !excludes_old {

@@ -101,6 +101,7 @@ impl Profiler<'_> {
             let error = Error::usage(remark!["max_growth needs ", Setting::Baseline.with("OLD")]);
             return Err(budgets.at_line(limit.line, error));
         }
+        refusals::require_no_excluded_archive(inputs)?;
         let selector = budgets.rules_for(inputs).selector(inputs)?;
         let mut now = measurer.measure(&ChosenFiles::new(inputs, Side::New, selector))?;
         now.files.retain(|file| file.is_chosen_by(inputs.choice()));
@@ -156,6 +157,7 @@ impl Profiler<'_> {
     pub fn baseline_for(&self, budgets: &BudgetFile, inputs: &FileSet) -> Result<Profile> {
         let (run, plan) = run_for(budgets, &self.start())?;
         let measurer = Measurer::new(budgets, run, &plan)?;
+        refusals::require_no_excluded_archive(inputs)?;
         let mut rules = budgets.rules_for(inputs);
         let chosen = ChosenFiles::new(inputs, Side::New, rules.selector(inputs)?);
         let mut run = measurer.run.clone();

@@ -99,7 +99,10 @@ pub fn without_version(name: &str) -> String {
     const MIN_HASH_DIGITS: usize = 6;
     /// A word with a digit and this few letters is a part of a version, as `v1` and `rc2` are.
     const MAX_VERSION_LETTERS: usize = 2;
-    const STAGES: [&str; 7] = ["alpha", "beta", "rc", "pre", "dev", "snapshot", "dirty"];
+    const STAGES: [&str; 13] = [
+        "alpha", "beta", "canary", "dev", "dirty", "final", "next", "nightly", "post", "pre",
+        "preview", "rc", "snapshot",
+    ];
     let mut result = String::new();
     for word in name.split(|character: char| !character.is_alphanumeric()) {
         let letters = word.replace(|character: char| character.is_ascii_digit(), "");

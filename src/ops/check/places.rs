@@ -21,6 +21,9 @@ pub struct InputPlaces {
     pub by_longer_name: AHashMap<String, usize>,
     /// The folders and archives that the names of the inputs are relative to.
     pub given_folders: AHashSet<PathBuf>,
+    /// Those of them that were not searched, but only hold a file that was listed beside a folder.
+    /// Under `check out/mac out/README`, that is `out`.
+    unsearched_folders: AHashSet<PathBuf>,
     pub has_archive: bool,
     pub extent: Extent,
     choice: FileChoice,
@@ -45,6 +48,7 @@ impl InputPlaces {
         let mut by_longer_name = AHashMap::new();
         let mut given_folders = AHashSet::new();
         let mut has_archive = false;
+        let mut with_subfolders = AHashSet::new();
         let folders = folders_of_files(inputs, &working_folder);
         for (index, (input, folder)) in inputs.files.iter().zip(folders).enumerate() {
             if input.stored_result.is_some() {
@@ -59,14 +63,23 @@ impl InputPlaces {
                     by_longer_name.entry(longer_name).or_insert(index);
                 }
             }
+            if name.contains('/') {
+                with_subfolders.insert(folder.clone());
+            }
             given_folders.insert(folder);
+        }
+        let searched = files.searched_folders();
+        let searched: AHashSet<_> =
+            searched.iter().map(|path| working_folder.absolute(Path::new(path))).collect();
+        let mut unsearched_folders = AHashSet::new();
+        if !searched.is_empty() {
+            // A glob such as `out/**/*.pb` has searched its folder too.
+            unsearched_folders = &(&given_folders - &searched) - &with_subfolders;
         }
         // A folder or an archive was given even if no budget covers a file in it. Stored results
         // have no folders.
         if inputs.files.iter().all(|input| input.stored_result.is_none()) {
-            let folders = files.searched_folders();
-            given_folders
-                .extend(folders.iter().map(|path| working_folder.absolute(Path::new(path))));
+            given_folders.extend(searched);
         }
         let extent = extent_of(files, &given_folders, &working_folder);
         let choice = files.choice().clone();
@@ -75,6 +88,7 @@ impl InputPlaces {
             by_place,
             by_longer_name,
             given_folders,
+            unsearched_folders,
             has_archive,
             extent,
             choice,
@@ -92,6 +106,9 @@ impl InputPlaces {
         let Some(folder) = folders.find(|&folder| self.given_folders.contains(folder)) else {
             return false;
         };
+        if self.unsearched_folders.contains(folder) && place.parent() != Some(folder) {
+            return false;
+        }
         // The baseline may name the file from another folder, so its name there is no guide.
         place.strip_prefix(folder).is_ok_and(|name| self.choice.takes_path(name))
     }

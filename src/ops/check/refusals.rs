@@ -11,6 +11,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::text::counted;
+use crate::input::ArchiveFacts;
 use crate::input::facts::ending_of;
 use crate::input::files::FileSet;
 use crate::schema::Schema;
@@ -24,6 +25,31 @@ pub fn require_known_members(now: &MeasuredSide) -> Result<()> {
         if let Some(name) = &archive.repeated_name {
             let cause = format!("it has {name} twice, and unpacking keeps only one; make it again");
             return Err(cannot_be_measured(&archive.name, cause));
+        }
+    }
+    Ok(())
+}
+
+/// An error if an `--exclude` seems meant for some of the archives. It chooses only among their
+/// members, so such an archive would still count, and could hide the growth of the others.
+pub fn require_no_excluded_archive(inputs: &FileSet) -> Result<()> {
+    let archives = inputs.archives();
+    for glob in inputs.choice().exclusions() {
+        let is_matched =
+            |archive: &&ArchiveFacts| glob.covers(&archive.name) || glob.covers(&archive.path);
+        let matched = Vec::from_iter(archives.iter().filter(is_matched));
+        // A glob that matches them all, as `*.zip` does, is meant for archives within them.
+        if let Some(first) = matched.first()
+            && matched.len() < archives.len()
+        {
+            return Err(Error::usage(remark![
+                Setting::Exclude.with(glob),
+                format!(
+                    " matches {}, but chooses only among the members of archives; ",
+                    first.path
+                ),
+                "to leave that out, give just the others",
+            ]));
         }
     }
     Ok(())
