@@ -72,15 +72,18 @@ impl NameGlob {
 /// character of a name, and no list of alternatives.
 fn with_literal_braces(glob: &str) -> String {
     let mut result = String::new();
-    let mut is_in_class = false;
-    for character in glob.chars() {
-        match character {
-            '[' => is_in_class = true,
-            // A `]` that comes first in a class is a character of it.
-            ']' if !result.ends_with('[') && !result.ends_with("[!") => is_in_class = false,
-            '{' | '}' if !is_in_class => {
+    // The offset of the `[` of the class that is open.
+    let mut class_start = None;
+    for (offset, character) in glob.char_indices() {
+        match (character, class_start) {
+            ('{' | '}', None) => {
                 result.extend(['[', character, ']']);
                 continue;
+            }
+            ('[', None) => class_start = Some(offset),
+            // A `]` that comes first in a class is a character of it.
+            (']', Some(start)) if !["[", "[!"].contains(&&glob[start..offset]) => {
+                class_start = None
             }
             _ => {}
         }
@@ -156,5 +159,6 @@ mod tests {
             let glob: NameGlob = text.parse().unwrap();
             assert!(glob.covers("{a}.pb") && !glob.covers("a.pb"), "{text}");
         }
+        assert!("[[]{a}".parse::<NameGlob>().unwrap().covers("[{a}"));
     }
 }

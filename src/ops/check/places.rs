@@ -48,6 +48,7 @@ impl InputPlaces {
         let mut by_longer_name = AHashMap::new();
         let mut given_folders = AHashSet::new();
         let mut has_archive = false;
+        // A name with a slash shows that a glob such as `out/**/*.pb` has searched its folder.
         let mut with_subfolders = AHashSet::new();
         let folders = folders_of_files(inputs, &working_folder);
         for (index, (input, folder)) in inputs.files.iter().zip(folders).enumerate() {
@@ -73,8 +74,9 @@ impl InputPlaces {
             searched.iter().map(|path| working_folder.absolute(Path::new(path))).collect();
         let mut unsearched_folders = AHashSet::new();
         if !searched.is_empty() {
-            // A glob such as `out/**/*.pb` has searched its folder too.
-            unsearched_folders = &(&given_folders - &searched) - &with_subfolders;
+            unsearched_folders.clone_from(&given_folders);
+            unsearched_folders
+                .retain(|one| !searched.contains(one) && !with_subfolders.contains(one));
         }
         // A folder or an archive was given even if no budget covers a file in it. Stored results
         // have no folders.
