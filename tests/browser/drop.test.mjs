@@ -17,7 +17,7 @@ const SCHEMA = ["library.proto", "person.proto"];
 const SHELF = ["--proto", "library.proto", "--type", "Shelf"];
 const which = (names) => execFileSync("sh", ["-c", names.map((name) => `command -v ${name}`).join(" || ")]).toString().trim();
 const BROWSERS = {
-  Chromium: { executablePath: process.env.CHROMIUM ?? which(["chromium"]), args: ["--no-sandbox"] },
+  Chromium: { executablePath: process.env.CHROMIUM ?? which(["chromium"]), args: ["--no-sandbox", "--js-flags=--expose-gc"] },
   Firefox: { browser: "firefox", executablePath: process.env.FIREFOX ?? which(["firefox-esr", "firefox"]) },
 };
 
@@ -73,13 +73,21 @@ function longTrace(megabytes) {
   return path;
 }
 
-/** The address of a copy of the page whose worker finds no streams. */
-function pageWithoutStreams() {
-  const path = join(folder, "without-streams.html");
-  const [start, rest] = readFileSync(new URL(address), "utf8").split('"ReadableStreamBYOBReader" in self');
+/** The address of a copy of the page, in which the code `old` is replaced. */
+function changedPage(name, old, replacement) {
+  const [start, rest] = readFileSync(new URL(address), "utf8").split(old);
   assert.ok(rest);
-  writeFileSync(path, `${start}false${rest}`);
-  return pathToFileURL(path).href;
+  return pathToFileURL(write(name, `${start}${replacement}${rest}`)).href;
+}
+
+function pageWithoutStreams() {
+  return changedPage("without-streams.html", '"ReadableStreamBYOBReader" in self', "false");
+}
+
+/** Its worker collects garbage as soon as it waits for a stream, if the browser lets it. */
+function pageThatCollectsGarbage() {
+  const read = "const { value } = await stream.read(";
+  return changedPage("collecting.html", read, `setTimeout(() => self.gc?.()); ${read}`);
 }
 
 /** What a user can do with an open page. Each action waits for its outcome. */
@@ -477,6 +485,7 @@ for (const [name, options] of Object.entries(BROWSERS)) {
     };
     pageTest("a long file can be read twice", readTwice);
     pageTest("so it can in a browser whose engine cannot wait for a stream", readTwice, pageWithoutStreams());
+    pageTest("so it can while the browser collects garbage", readTwice, pageThatCollectsGarbage());
 
     pageTest("a long read shows its progress, and cancelling it leaves the last report", async (user) => {
       const path = longTrace(100);

@@ -62,8 +62,9 @@ function loadPiece(file, start) {
 async function streamPiece(file, start) {
   const stream = piece.stream ?? file.slice(start).stream().getReader({ mode: "byob" });
   const buffer = piece.stream ? piece.bytes.buffer : new ArrayBuffer(STREAMED_PIECE_BYTES);
-  // The read detaches the buffer even if it fails, so `piece` must stop referring to it.
-  piece = { file: null, start: 0, bytes: new Uint8Array() };
+  // The read detaches the buffer even if it fails, so `piece` must stop referring to it. It keeps the
+  // stream, which Chromium would otherwise collect as garbage, so that the read would never end.
+  piece = { file: null, start: 0, bytes: new Uint8Array(), stream };
   const { value } = await stream.read(new Uint8Array(buffer));
   if (!value?.length) throw new Error("the file has ended early");
   piece = { file, start, bytes: value, stream };
